@@ -1,0 +1,1 @@
+//! The path of every call: catalog, policy, approval, journal, apply and exit.

@@ -1,0 +1,1 @@
+//! Connections to hosts and their Docker engines.

@@ -1,0 +1,1 @@
+//! Names, errors, plans, the tool trait and the read-only view of a host.

@@ -1,0 +1,1 @@
+//! Turns container logs into a short report.
