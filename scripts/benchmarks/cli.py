@@ -1,0 +1,101 @@
+"""The command line: builds the binary, starts a lab, and runs itself again inside it."""
+
+import argparse
+import fcntl
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import report
+from benchmarks.context import Context
+from benchmarks.errors import BenchError
+from benchmarks.rows import GROUPS
+
+SCRIPTS = Path(__file__).resolve().parent.parent
+
+
+def main() -> int:
+    options = parse_arguments()
+    # Unwind on SIGTERM too, so that the lab is always ended.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        if options.inside_lab:
+            return measure(options.binary, options.groups, options.rounds)
+        return run_in_lab(options.binary or build(), options.groups, options.rounds)
+    except (OSError, subprocess.CalledProcessError) as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def parse_arguments() -> argparse.Namespace:
+    groups = "\n".join(f"  {name:12}{group.__doc__}" for name, group in GROUPS.items())
+    parser = argparse.ArgumentParser(
+        description="Measures Quaymaster in a lab. Exits with 1 if a row is missed or fails.",
+        epilog=f"groups:\n{groups}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help="rows to run (default: all)")
+    parser.add_argument("--binary", type=Path, metavar="PATH", help="skip the release build")
+    parser.add_argument("--rounds", type=int, default=51, help="samples per median (default: 51)")
+    parser.add_argument("--inside-lab", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if unknown := [name for name in options.groups if name not in GROUPS]:
+        parser.error(f"no group '{unknown[0]}'; choose from {', '.join(GROUPS)}")
+    if options.binary and not (options.binary.is_file() and os.access(options.binary, os.X_OK)):
+        parser.error(f"{options.binary} is not a program")
+    if options.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    return options
+
+
+def build() -> Path:
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    cache = Path(os.environ.get("QM_CACHE") or caches / "quaymaster")
+    target = Path(os.environ.get("CARGO_TARGET_DIR") or cache / "target").resolve()
+    for command in (
+        [sys.executable, SCRIPTS / "lib/touch_crates.py"],
+        ["cargo", "build", "--release", "--locked", "--target-dir", target],
+    ):
+        subprocess.run(command, cwd=SCRIPTS.parent, check=True)
+    return target / "release/quaymaster"
+
+
+def run_in_lab(binary: Path, groups: list[str], rounds: int) -> int:
+    def lab(*arguments: str | Path, check: bool = True) -> int:
+        environment = os.environ | {"QM_LAB_NAME": "bench"}
+        return subprocess.run(
+            [SCRIPTS / "lab", *arguments], env=environment, check=check
+        ).returncode
+
+    again = [SCRIPTS / "bench", "--inside-lab", f"--binary={binary.resolve()}"]
+    with Path(tempfile.gettempdir(), f"qm-bench-{os.getuid()}.lock").open("w") as lock:
+        # A second run waits, or it would end this one's lab.
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            # Containers left by an interrupted run would be counted.
+            lab("down")
+            lab("up")
+            return lab("run", sys.executable, *again, f"--rounds={rounds}", *groups, check=False)
+        finally:
+            lab("down")
+
+
+def measure(binary: Path, groups: list[str], rounds: int) -> int:
+    lab = Path(os.environ["QM_LAB"])
+    context = Context(binary, lab, Path(tempfile.mkdtemp(prefix="bench-", dir=lab)), rounds)
+    all_met = True
+    report.print_header(rounds)
+    for name in groups or GROUPS:
+        try:
+            for row in GROUPS[name](context):
+                report.print_row(row)
+                all_met &= row.met
+        except BenchError as error:
+            report.print_failure(name, error)
+            all_met = False
+    return 0 if all_met else 1

@@ -1,0 +1,20 @@
+"""The groups of rows. To add one, write a generator of rows and name it here."""
+
+from collections.abc import Callable, Iterator
+
+from benchmarks.context import Context
+from benchmarks.report import Row
+from benchmarks.rows import footprint, logs, reads, start
+
+# --help shows each function's docstring.
+GROUPS: dict[str, Callable[[Context], Iterator[Row]]] = {
+    "start": start.first_reply,
+    "tools": footprint.tool_list,
+    "list": reads.list_containers,
+    "inspect": reads.inspect_container,
+    "logs": reads.recent_logs,
+    "cli": reads.command_line,
+    "memory": footprint.idle_memory,
+    "folding": logs.folded_size,
+    "throughput": logs.throughput,
+}

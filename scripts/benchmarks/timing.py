@@ -1,0 +1,40 @@
+"""Medians of calls that take turns, so that a drifting machine slows all of them alike."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+WARM_UP_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Timed:
+    """An answer, and how long it took to arrive. Decoding it is not counted."""
+
+    text: str
+    ms: float
+
+
+@dataclass(frozen=True)
+class Contender:
+    call: Callable[[], Timed]
+    check: Callable[[str], None]
+
+
+def ms_since(start: float) -> float:
+    return (time.perf_counter() - start) * 1000
+
+
+def medians(rounds: int, *contenders: Contender) -> list[float]:
+    """Returns each contender's median in milliseconds, having checked every answer."""
+    samples: list[list[float]] = [[] for _ in contenders]
+    turns = list(zip(contenders, samples, strict=True))
+    for _ in range(WARM_UP_ROUNDS + rounds):
+        for contender, times in turns:
+            answer = contender.call()
+            contender.check(answer.text)
+            times.append(answer.ms)
+        # Whoever goes second finds the caches warm.
+        turns.reverse()
+    return [statistics.median(times[WARM_UP_ROUNDS:]) for times in samples]
