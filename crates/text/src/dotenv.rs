@@ -1,1 +1,0 @@
-//! Reads `.env` files as Compose does.

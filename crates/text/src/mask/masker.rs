@@ -1,0 +1,103 @@
+//! Replaces secrets with masks.
+
+use std::borrow::Cow;
+use std::fmt::{self, Write};
+
+use serde_json::Value;
+
+use super::detect::{self, KeyBlock};
+use super::finding::Finding;
+use super::json;
+use super::known::KnownValues;
+use super::secret::Secret;
+use super::span::{self, Span};
+use super::tag::TagKey;
+
+/// Masks secrets by name and by shape, and the given ones by value.
+pub struct Masker {
+    key: TagKey,
+    known: KnownValues,
+}
+
+impl Masker {
+    pub fn new<'a>(key: &TagKey, secrets: impl IntoIterator<Item = &'a Secret>) -> Masker {
+        Masker { key: key.clone(), known: KnownValues::new(key, secrets) }
+    }
+
+    /// Keeps the number of lines, and leaves masks that are already there alone.
+    pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        replace(text, &self.spans(text.as_bytes()))
+    }
+
+    /// Masks by key, by position in argument lists, and then every string and key as text.
+    pub fn mask_json(&self, value: &mut Value) {
+        json::rewrite(value, &mut |text, placed| {
+            let spans = match placed {
+                None => self.spans(text.as_bytes()),
+                Some(finding) => self.spans_around(text.as_bytes(), finding),
+            };
+            (!spans.is_empty()).then(|| replace(text, &spans).into_owned())
+        });
+    }
+
+    /// What [`mask`](Self::mask) replaces: sorted, never overlapping, and never across lines.
+    pub fn spans(&self, text: &[u8]) -> Vec<Span> {
+        self.spans_from(text, &mut KeyBlock::default())
+    }
+
+    fn spans_from(&self, text: &[u8], key_block: &mut KeyBlock) -> Vec<Span> {
+        span::resolve(&self.key, text, self.known.find(text), detect::scan(text, key_block))
+    }
+
+    /// The spans of a string in which `placed` is secret as a whole, line breaks included.
+    fn spans_around(&self, text: &[u8], placed: Finding) -> Vec<Span> {
+        let mut whole =
+            Span { tag: self.key.tag(placed.value(text)), range: placed.range, field: None };
+        let mut spans = self.spans(text);
+        spans.retain(|span| {
+            let overlaps = span.range.start < whole.range.end && whole.range.start < span.range.end;
+            if span.range == whole.range && span.field.is_none() {
+                whole.tag = span.tag;
+            } else if overlaps {
+                whole.range =
+                    whole.range.start.min(span.range.start)..whole.range.end.max(span.range.end);
+            }
+            !overlaps
+        });
+        spans.insert(spans.partition_point(|span| span.range.start < whole.range.start), whole);
+        spans
+    }
+}
+
+impl fmt::Debug for Masker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Masker(..)")
+    }
+}
+
+/// Masks text that arrives in pieces, remembering whether it is inside a private key.
+#[derive(Clone, Debug, Default)]
+pub struct MaskStream {
+    key_block: KeyBlock,
+}
+
+impl MaskStream {
+    /// The caller holds back an unfinished line: a secret cut in two cannot be recognised.
+    pub fn mask_lines<'t>(&mut self, masker: &Masker, whole_lines: &'t str) -> Cow<'t, str> {
+        replace(whole_lines, &masker.spans_from(whole_lines.as_bytes(), &mut self.key_block))
+    }
+}
+
+fn replace<'t>(text: &'t str, spans: &[Span]) -> Cow<'t, str> {
+    if spans.is_empty() {
+        return text.into();
+    }
+    let mut masked = String::with_capacity(text.len());
+    let mut copied = 0;
+    for span in spans {
+        let _ = write!(masked, "{}{}", &text[copied..span.range.start], span.tag);
+        copied = span.range.end;
+    }
+    masked.push_str(&text[copied..]);
+    masked.into()
+}
