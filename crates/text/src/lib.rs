@@ -3,3 +3,4 @@
 pub mod dotenv;
 pub mod logs;
 pub mod mask;
+pub mod terminal;

@@ -1,0 +1,96 @@
+//! Reads one container's log stream.
+
+use std::sync::Arc;
+
+use super::batch::Batch;
+use super::events::Grouper;
+use super::frames::{Frames, Stream};
+use super::lines::Joiner;
+use super::shorten::{Detail, shorten};
+use super::store::Store;
+use super::time::{Nanos, Position};
+use super::{Framing, Query};
+use crate::mask::Masker;
+
+const MOST_ENGINE_ERRORS: usize = 5;
+
+/// One container's log, folded as it arrives. Memory is bounded, whatever is fed.
+pub struct Reader {
+    frames: Frames,
+    joiners: [Joiner; 3],
+    batch: Batch,
+    log: Log,
+}
+
+/// What has been read from one source.
+pub(super) struct Log {
+    pub source: String,
+    pub store: Store,
+    pub lines_read: u64,
+    pub engine_errors: Vec<String>,
+    pub broken_off: bool,
+    groupers: [Grouper; 2],
+}
+
+impl Reader {
+    pub fn new(source: &str, framing: Framing, query: &Query, masker: Arc<Masker>) -> Reader {
+        Reader {
+            frames: Frames::new(framing),
+            joiners: Default::default(),
+            batch: Batch::new(masker),
+            log: Log {
+                source: source.to_owned(),
+                store: Store::new(query),
+                lines_read: 0,
+                engine_errors: Vec::new(),
+                broken_off: false,
+                groupers: Default::default(),
+            },
+        }
+    }
+
+    /// Takes the body of `GET /containers/ID/logs?stdout=1&stderr=1&timestamps=1`, cut anywhere.
+    pub fn feed(&mut self, bytes: &[u8]) {
+        let mut add_line = |stream, time, line: &str| self.log.add_line(stream, time, line);
+        self.frames.feed(bytes, |payload| {
+            self.joiners[payload.stream as usize]
+                .feed(&payload, |line| self.batch.push(payload.stream, line, &mut add_line));
+        });
+    }
+
+    pub(super) fn finish(mut self) -> Log {
+        self.log.broken_off = self.frames.is_broken_off();
+        let mut add_line = |stream, time, line: &str| self.log.add_line(stream, time, line);
+        // A line that was broken off could end in half a secret.
+        if !self.frames.is_broken_off() {
+            for (joiner, stream) in self.joiners.iter_mut().zip(Stream::ALL) {
+                joiner.finish(|line| self.batch.push(stream, line, &mut add_line));
+            }
+        }
+        self.batch.flush(&mut add_line);
+        for grouper in &mut self.log.groupers {
+            grouper.close(&mut |event| self.log.store.add(event));
+        }
+        self.log
+    }
+}
+
+impl Log {
+    fn add_line(&mut self, stream: Stream, time: Nanos, line: &str) {
+        if stream == Stream::Daemon {
+            return self.add_engine_error(line);
+        }
+        self.lines_read += 1;
+        let position = Position { time, line: self.lines_read };
+        self.groupers[stream as usize].push(position, line, &mut |event| self.store.add(event));
+    }
+
+    fn add_engine_error(&mut self, line: &str) {
+        if self.engine_errors.len() < MOST_ENGINE_ERRORS && !line.is_empty() {
+            let error = shorten(line, Detail::BRIEF, None).into_owned();
+            if !self.engine_errors.contains(&error) {
+                self.engine_errors.push(error);
+            }
+        }
+    }
+}
