@@ -59,7 +59,9 @@ pub(super) fn name_around(text: &[u8], at: usize) -> Range<usize> {
 
 /// The name's column, if only indentation, markers or a line number come before it.
 pub(super) fn leading_column(text: &[u8], name_start: usize) -> Option<usize> {
-    let line_start = skip_back(text, name_start, LONGEST_LEAD, |byte| !is_line_break(byte));
+    let earliest = name_start.saturating_sub(LONGEST_LEAD);
+    let line_start = memchr::memrchr2(b'\n', b'\r', &text[earliest..name_start])
+        .map_or(earliest, |at| earliest + at + 1);
     let is_marker = |word: &[u8]| LEAD_WORDS.contains(word);
     let is_line_number = |word: &[u8]| {
         let digits = word

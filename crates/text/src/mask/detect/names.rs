@@ -133,7 +133,7 @@ fn inner_word(word: &[u8], before: &[u8]) -> Option<Kind> {
 fn last_word(word: &[u8], before: &[u8], is_variable: bool) -> Option<Kind> {
     let is = |wanted: &str| word.eq_ignore_ascii_case(wanted.as_bytes());
     let is_alone = before.is_empty();
-    if is_alone && (is("pass") || is("pwd") || is("pw")) {
+    if is_alone && !is_variable && is("pass") {
         Some(Kind::Token)
     } else if ends_with_any_case(word, "pass") {
         let is_other = NOT_PASSWORDS.contains(word)

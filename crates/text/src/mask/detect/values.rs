@@ -19,8 +19,9 @@ static MODES: WordSet = WordSet::new(
 static UNITS: WordSet = WordSet::new("ms s m h d w y k kb mb gb min sec");
 static FILE_TYPES: WordSet =
     WordSet::new("pem key crt pub json txt yml yaml p12 pfx jks gpg asc env conf php js py");
-static TOP_FOLDERS: WordSet =
-    WordSet::new("app bin config data etc home mnt opt root run srv tmp usr var work workspace");
+static TOP_FOLDERS: WordSet = WordSet::new(
+    "app bin config data etc home mnt opt root run srv tmp users usr var work workspace",
+);
 static PROSE_WORDS: WordSet = WordSet::new(
     "a an the is are was be been has have not no to for of in on or and with from by as at if that this
      your must should can cannot will may does it option options flag flags argument required missing invalid expired

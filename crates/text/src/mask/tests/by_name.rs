@@ -17,6 +17,7 @@ fn environment_files_and_scripts() {
     assert_table(
         r#"POSTGRES_PASSWORD=«postgres»⏎image: postgres:17
         DB_PASSWORD=«1234»
+        PASS=«1234»
         DB_PASSWORD=«password»
         DB_PASSWORD=«$ecret99»
         DB_PASSWORD=«a;b&c,d=e"f)»
@@ -75,6 +76,7 @@ fn settings_files() {
         'dbpassword' => '«abc»',
         $config['db_password'] = '«abc»';
         requirepass «foobared»
+        masterauth «FOOBARED»
         password «hunter22»
         machine m login u password «hunter»
         //registry.npmjs.org/:_authToken=«abc»"#,
