@@ -1,6 +1,6 @@
 //! Recognises a failure in a line that states no level.
 
-use super::level::lowercase;
+use super::tokens::lowercase;
 
 /// A line says that it failed near its start; further on it is quoting data.
 const SEARCHED_BYTES: usize = 1024;

@@ -7,8 +7,7 @@
 use foldhash::HashMap;
 
 use super::Level;
-use super::level::lowercase;
-use super::tokens::{Class, STATUS_HASHES, Token, Tokens, VARIABLE_HASH, mix};
+use super::tokens::{Class, STATUS_HASHES, Token, Tokens, VARIABLE_HASH, lowercase, mix};
 
 /// A hash of what the events of one kind have in common.
 pub type Kind = u64;

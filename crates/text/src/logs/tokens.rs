@@ -5,8 +5,6 @@ use std::ops::Range;
 
 use foldhash::fast::FixedState;
 
-use super::level::lowercase;
-
 /// Words past this many are compared only as a whole.
 const MOST_TOKENS: usize = 256;
 
@@ -67,6 +65,16 @@ const BYTE_CLASSES: [u8; 256] = {
     }
     classes
 };
+
+/// `word` in lower case, to look up among keywords. One too long to be a keyword stays as it is.
+pub fn lowercase<'a>(word: &'a [u8], buffer: &'a mut [u8; 16]) -> &'a [u8] {
+    if !word.iter().any(u8::is_ascii_uppercase) {
+        return word;
+    }
+    let Some(lower) = buffer.get_mut(..word.len()) else { return word };
+    lower.iter_mut().zip(word).for_each(|(to, from)| *to = from.to_ascii_lowercase());
+    lower
+}
 
 pub fn mix(hash: u64, value: u64) -> u64 {
     let product = u128::from(hash ^ value ^ 0x2545_f491_4f6c_dd1d) * 0x9e37_79b9_7f4a_7c15;

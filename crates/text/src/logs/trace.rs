@@ -124,7 +124,7 @@ fn unindented_role(text: &str) -> Role {
 
 /// Ruby and Node lines that start with `file:line`.
 fn role_by_location(text: &str) -> Role {
-    let (first_word, rest) = text.split_once(' ').unwrap_or((text, ""));
+    let (first_word, rest) = text.split_at(text.bytes().take_while(|&byte| byte != b' ').count());
     let has_line = |place: &str| place.rsplit_once(':').is_some_and(|(_, line)| is_number(line));
     if first_word.strip_suffix(":in").is_some_and(has_line) {
         if rest.contains("': ") { Role::Header(Header::Exception) } else { Role::Frame }
