@@ -1,1 +1,20 @@
 //! Names, errors, plans, the tool trait and the read-only view of a host.
+
+pub mod answer;
+pub mod context;
+pub mod docker;
+pub mod error;
+pub mod host;
+pub mod names;
+pub mod operation;
+pub mod plan;
+mod schema;
+pub mod tool;
+
+pub use answer::Answer;
+pub use context::Context;
+pub use error::{Changed, Code, Error, Result};
+pub use host::Host;
+pub use names::{Caller, ContainerId, HostName, OperationId};
+pub use plan::Plan;
+pub use tool::{Definition, Outcome, Tool};

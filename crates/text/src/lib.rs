@@ -1,6 +1,10 @@
 //! Pure functions on text: masking, dotenv, log folding, tables.
 
 pub mod dotenv;
+pub mod fit;
 pub mod logs;
 pub mod mask;
+pub mod nearest;
+pub mod render;
 pub mod terminal;
+pub mod units;

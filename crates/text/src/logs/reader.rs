@@ -20,6 +20,7 @@ pub struct Reader {
     joiners: [Joiner; 3],
     batch: Batch,
     log: Log,
+    ended: bool,
 }
 
 /// What has been read from one source.
@@ -38,6 +39,7 @@ impl Reader {
             frames: Frames::new(framing),
             joiners: Default::default(),
             batch: Batch::new(masker),
+            ended: false,
             log: Log {
                 source: source.to_owned(),
                 store: Store::new(query),
@@ -58,11 +60,15 @@ impl Reader {
         });
     }
 
-    pub(super) fn finish(mut self) -> Log {
+    /// Marks the end of the stream, after which the counts are final. `early`: it was not read to its end.
+    pub fn end(&mut self, early: bool) {
+        if std::mem::replace(&mut self.ended, true) {
+            return;
+        }
         self.log.broken_off = self.frames.is_broken_off();
         let mut add_line = |stream, time, line: &str| self.log.add_line(stream, time, line);
         // A line that was broken off could end in half a secret.
-        if !self.frames.is_broken_off() {
+        if !early && !self.frames.is_broken_off() {
             for (joiner, stream) in self.joiners.iter_mut().zip(Stream::ALL) {
                 joiner.finish(|line| self.batch.push(stream, line, &mut add_line));
             }
@@ -71,6 +77,19 @@ impl Reader {
         for grouper in &mut self.log.groupers {
             grouper.close(&mut |event| self.log.store.add(event));
         }
+    }
+
+    pub fn lines_read(&self) -> u64 {
+        self.log.lines_read
+    }
+
+    /// The events that passed the window, `grep` and `level`.
+    pub fn events_matched(&self) -> u64 {
+        self.log.store.events_matched
+    }
+
+    pub(super) fn finish(mut self) -> Log {
+        self.end(false);
         self.log
     }
 }

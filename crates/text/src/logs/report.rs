@@ -112,7 +112,6 @@ fn describe_cut(
     for (omitted, why) in [
         (selection.omitted, "over the size limit"),
         (evicted, "of too many different kinds to keep"),
-        (before_tail, "before the tail"),
     ] {
         if omitted.events > 0 {
             let errors = match omitted.errors {
@@ -122,6 +121,11 @@ fn describe_cut(
             reasons.push(format!("{}{errors} {why}", counted(omitted.events, "event")));
             all.merge(omitted);
         }
+    }
+    // The Engine was asked for little more than the tail, so their number is not known.
+    if before_tail.events > 0 {
+        reasons.push("what came before the tail".to_owned());
+        all.merge(before_tail);
     }
     let mut sentences = Vec::new();
     if !reasons.is_empty() {

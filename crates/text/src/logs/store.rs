@@ -29,6 +29,7 @@ pub struct Store {
     tail: Vec<Occurrence>,
     pub before_tail: Omitted,
     pub lines_matched: u64,
+    pub events_matched: u64,
 }
 
 /// A kind of event, and its events one by one if they read better that way.
@@ -49,6 +50,7 @@ impl Store {
             tail: Vec::new(),
             before_tail: Omitted::default(),
             lines_matched: 0,
+            events_matched: 0,
         }
     }
 
@@ -57,6 +59,7 @@ impl Store {
             return;
         }
         self.lines_matched += event.lines;
+        self.events_matched += 1;
         let Event { position, level, text, .. } = event;
         let raw = self.query.raw;
         if !raw && text.trim_ascii_start().is_empty() {

@@ -86,7 +86,7 @@ fn a_tail_counts_only_its_own_events() {
     let bytes = log(early.into_iter().chain((1..5000).map(|n| format!("tick {}", n.min(4000)))));
     let report = read(&bytes, &Query { tail: Some(1000), ..folded() });
     assert_eq!(body(&report), ["10:00:04 (1000x, last 10:00:04) tick 4000"]);
-    assert!(report.cut.unwrap().contains("4000 events (1 error) before the tail"));
+    assert!(report.cut.unwrap().contains("what came before the tail"));
 }
 
 #[test]

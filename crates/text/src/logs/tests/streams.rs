@@ -103,7 +103,7 @@ fn merges_sources_and_takes_the_tail_over_all() {
         let report = report(readers.into(), &query, BUDGET);
         let expected = ["10:00:02 web | three", "10:00:03 db | four", "10:00:04 web | five"];
         assert_eq!(body(&report), expected);
-        assert!(report.cut.unwrap().contains("2 events before the tail"));
+        assert!(report.cut.unwrap().contains("what came before the tail"));
     }
 }
 

@@ -1,0 +1,82 @@
+//! The only place that makes an `Approved`, without which nothing runs.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use quaymaster_model::operation::{Approval, Operation, Owner, State};
+use quaymaster_model::plan::Mode;
+use quaymaster_model::{Code, Error, Host, OperationId, Result};
+
+use crate::Engine;
+use crate::journal::Durability;
+
+/// An operation that has its approval in the journal, and that this process alone has taken on.
+pub struct Approved(Operation);
+
+impl Approved {
+    /// Takes on an approved operation. Must be called inside the transaction that then saves it.
+    pub(super) fn claim(operation: &mut Operation, approval: Approval, owner: &Owner) -> Self {
+        operation.approval = Some(approval);
+        operation.owner = owner.clone();
+        if operation.state == State::Pending {
+            operation.state = State::Queued;
+        }
+        Self(operation.clone())
+    }
+
+    pub fn into_operation(self) -> Operation {
+        self.0
+    }
+}
+
+impl Engine {
+    /// Whether this process reaches the very machine that the operation was planned for.
+    pub(crate) fn own_host(&self, operation: &Operation) -> Result<()> {
+        let address = self.connection(&operation.host)?.address();
+        if self.exit.line(&address) == operation.address {
+            return Ok(());
+        }
+        let message = format!(
+            "{} ran on {}, but {} is now {address}.",
+            operation.id, operation.address, operation.host
+        );
+        Err(Error::new(Code::UnknownHost, message, "Use the settings that it was made with."))
+    }
+
+    /// An operation belongs to the process that made it, for as long as that one lives.
+    pub(crate) fn may_take_on(&self, operation: &Operation) -> bool {
+        let is_mine = operation.owner == *self.journal.owner();
+        let is_within_reach =
+            || self.own_host(operation).is_ok() && self.mode(&operation.host) != Mode::ReadOnly;
+        is_mine || (!self.journal.is_alive(&operation.owner) && is_within_reach())
+    }
+
+    /// Runs, or goes on with, an approved operation, unless it has moved on since it was `seen`.
+    pub(crate) async fn take_on(self: &Arc<Self>, seen: &Operation) -> Result<()> {
+        let (id, state, previous): (OperationId, _, _) =
+            (seen.id.clone(), seen.state, seen.owner.clone());
+        let owner = self.journal.owner().clone();
+        let engine = self.clone();
+        // Spawned, so that a dropped request cannot leave it claimed but not started.
+        let claiming = tokio::spawn(async move {
+            let claim = engine.journal.write(Durability::Crash, move |tx| {
+                let mut operation = tx.get(&id)?;
+                let is_as_seen = operation.state == state && operation.owner == previous;
+                let has_lapsed = state == State::Pending && operation.expires < Timestamp::now();
+                let Some(approval) =
+                    operation.approval.clone().filter(|_| is_as_seen && !has_lapsed)
+                else {
+                    return Ok(None);
+                };
+                let approved = Approved::claim(&mut operation, approval, &owner);
+                tx.save(&operation)?;
+                Ok(Some(approved))
+            });
+            if let Some(approved) = claim.await? {
+                engine.run(approved, None);
+            }
+            Ok(())
+        });
+        claiming.await.map_err(Error::internal)?
+    }
+}

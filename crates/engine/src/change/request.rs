@@ -1,0 +1,280 @@
+//! One call of a tool that can plan.
+
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use quaymaster_model::operation::{Approval, Digest, Need, Operation, State};
+use quaymaster_model::plan::{Action, Undo};
+use quaymaster_model::tool::Arguments;
+use quaymaster_model::{Changed, Code, Definition, Error, Host, OperationId, Plan, Result};
+use serde_json::json;
+
+use super::person::{self, WAITS_FOR_PERSON};
+use super::{Approved, preview};
+use crate::arguments::Shared;
+use crate::journal::{Durability, Order, Refusal};
+use crate::policy::{self, Circumstances, Ruling};
+use crate::server::View;
+use crate::state::random_name;
+use crate::{Asking, Client, Decision, Response};
+
+const WAITS_FOR_CONFIRM: SignedDuration = SignedDuration::from_mins(15);
+/// For how long a repeated call counts as the retry of one that was dropped.
+const RETRY_WINDOW: SignedDuration = SignedDuration::from_mins(1);
+const MOST_UNFINISHED: usize = 500;
+
+pub struct Request<'a> {
+    pub(super) view: &'a View<'a>,
+    pub(super) client: &'a dyn Client,
+    tool: &'a Definition,
+    arguments: &'a Arguments,
+    shared: &'a Shared,
+    pub(super) call: Digest,
+}
+
+/// What became of a plan in the journal.
+enum Entered {
+    Running(OperationId),
+    /// Another call got there first.
+    Repeat(OperationId),
+    Waiting {
+        operation: Box<Operation>,
+        replaces: Option<OperationId>,
+    },
+}
+
+impl<'a> Request<'a> {
+    pub fn new(
+        view: &'a View<'a>,
+        client: &'a dyn Client,
+        tool: &'a Definition,
+        host: Option<&dyn Host>,
+        arguments: &'a Arguments,
+        shared: &'a Shared,
+    ) -> Self {
+        let host = host.map(|host| (host.name(), host.address()));
+        let call = view.engine.keys.digest(json!([view.caller, host, tool.name, arguments]));
+        Self { view, client, tool, arguments, shared, call }
+    }
+
+    /// Answers the call from an earlier operation, if it is a repeat or carries a person's answer.
+    /// This comes before planning, since the target may no longer be there to plan on.
+    pub async fn continue_earlier(
+        &self,
+        answer: Option<&(String, Decision)>,
+    ) -> Result<Option<Response>> {
+        if let Some((ticket, decision)) = answer {
+            return self.redeem(ticket, *decision).await.map(Some);
+        }
+        let (journal, call) = (&self.view.engine.journal, self.call.clone());
+        if !journal.exists() {
+            return Ok(None);
+        }
+        // A read must work without the journal, and a change fails when it comes to write.
+        match journal.read(move |tx| tx.latest(&call)).await {
+            Ok(Some(earlier)) if is_repeat_of(&earlier, self.shared.confirm) => {
+                Ok(Some(self.repeat(&earlier.id).await))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    pub async fn propose(&self, plan: Plan) -> Result<Response> {
+        let engine = self.view.engine;
+        let mode = engine.mode(&plan.host);
+        let draft = self.draft(&plan)?;
+        if let Err(refusal) = policy::permit(&plan, mode, &engine.settings.protected) {
+            let Operation { caller, host, summary, rationale, .. } = draft;
+            let logged = Refusal {
+                caller,
+                host,
+                tool: self.tool.name,
+                summary,
+                rationale,
+                code: refusal.code,
+            };
+            if let Err(error) = engine.journal.log_refusal(logged).await {
+                tracing::warn!("a refusal was not logged: {error}");
+            }
+            return Err(refusal);
+        }
+        match self.enter(draft, plan).await? {
+            Entered::Running(id) => Ok(self.outcome(&id).await),
+            Entered::Repeat(id) => Ok(self.repeat(&id).await),
+            Entered::Waiting { operation, replaces } => {
+                engine.watch_for_approvals();
+                self.await_approval(*operation, replaces).await
+            }
+        }
+    }
+
+    /// Rules on the plan and journals it in one transaction, so that racing calls agree.
+    async fn enter(&self, mut draft: Operation, plan: Plan) -> Result<Entered> {
+        let engine = self.view.engine.clone();
+        let preview = engine.exit.data(preview::preview(&draft, &plan));
+        let order = Order { arguments: self.arguments.clone(), plan };
+        let stored = engine.journal.encode(&order, &preview)?;
+        let stops = match order.plan.steps.as_slice() {
+            [only] if let Action::Cancel(id) = &only.action => Some(id.clone()),
+            _ => None,
+        };
+        let (mode, confirm) = (engine.mode(&draft.host), self.shared.confirm);
+        let client_can_ask = self.client.asking() != Asking::Cannot;
+        let journal = engine.journal.clone();
+        let entry = move |tx: &crate::journal::Transaction<'_>| {
+            let earlier = tx.latest(&draft.call)?;
+            if let Some(earlier) = earlier.as_ref().filter(|earlier| is_repeat_of(earlier, confirm))
+            {
+                return Ok((Entered::Repeat(earlier.id.clone()), None));
+            }
+            let stopped = stops.map(|id| tx.get(&id)).transpose()?;
+            let circumstances = Circumstances {
+                client_can_ask,
+                granted: tx.is_granted(&person::grant_scope(&draft))?,
+                stops_own_work: stopped.is_some_and(|stopped| stopped.caller == draft.caller),
+            };
+            let ruling = policy::rule(mode, draft.risk, circumstances);
+            let (mut shown, mut replaces) = (false, None);
+            // Once a person has said no, only a person can say yes: a new preview is no way round.
+            if earlier.as_ref().is_some_and(|earlier| was_turned_down(earlier, draft.created)) {
+                draft.need = Some(Need::Person);
+            }
+            match earlier.filter(|earlier| earlier.state == State::Pending) {
+                Some(earlier)
+                    if earlier.fingerprint == draft.fingerprint
+                        && earlier.expires > draft.created =>
+                {
+                    (draft, shown) = (Operation { owner: draft.owner, ..earlier }, true);
+                }
+                Some(mut earlier) => {
+                    earlier.end(
+                        State::Cancelled,
+                        Some(crate::run::stale("a newer plan has replaced it")),
+                    );
+                    tx.save(&earlier)?;
+                    replaces = Some(earlier.id);
+                }
+                None => {}
+            }
+            let approval = match ruling {
+                Ruling::Run(approval) => Some(approval),
+                Ruling::Wait(Need::Confirm) if draft.need != Some(Need::Person) => {
+                    (draft.need, draft.expires) =
+                        (Some(Need::Confirm), Timestamp::now() + WAITS_FOR_CONFIRM);
+                    (shown && confirm).then_some(Approval::Confirm)
+                }
+                Ruling::Wait(_) => {
+                    (draft.need, draft.expires) =
+                        (Some(Need::Person), draft.created + WAITS_FOR_PERSON);
+                    None
+                }
+            };
+            let owner = draft.owner.clone();
+            let approved = approval.map(|approval| Approved::claim(&mut draft, approval, &owner));
+            if shown {
+                tx.save(&draft)?;
+            } else if approved.is_none() && tx.unfinished()?.len() >= MOST_UNFINISHED {
+                let message =
+                    format!("{MOST_UNFINISHED} operations are waiting or running already.");
+                return Err(Error::new(
+                    Code::TooLarge,
+                    message,
+                    "Cancel or deny some, or let them expire.",
+                )
+                .into());
+            } else {
+                tx.insert(&draft, &stored)?;
+            }
+            Ok(match approved {
+                Some(_) => (Entered::Running(draft.id), approved),
+                None => (Entered::Waiting { operation: Box::new(draft), replaces }, None),
+            })
+        };
+        // Spawned, so that a dropped request cannot leave it claimed but not started.
+        let entering = tokio::spawn(async move {
+            let (entered, approved) = journal.write(Durability::Crash, entry).await?;
+            if let Some(approved) = approved {
+                engine.run(approved, Some(order));
+            }
+            Ok(entered)
+        });
+        entering.await.map_err(Error::internal)?
+    }
+
+    fn draft(&self, plan: &Plan) -> Result<Operation> {
+        let engine = self.view.engine;
+        let now = Timestamp::now();
+        Ok(Operation {
+            id: OperationId::new(format!("op_{}", random_name(10))),
+            state: State::Pending,
+            caller: self.view.caller.clone(),
+            tool: self.tool.name.to_owned(),
+            host: plan.host.clone(),
+            address: engine.exit.line(&engine.connection(&plan.host)?.address()),
+            subject: plan.subject.clone(),
+            stack: plan.stack.clone(),
+            summary: engine.exit.line(&plan.summary),
+            rationale: self.shared.rationale.as_deref().map(|text| engine.exit.line(text)),
+            risk: plan.risk(),
+            can_undo: matches!(plan.undo, Undo::By(_)),
+            undoes: plan.undoes.clone(),
+            undone_by: None,
+            call: self.call.clone(),
+            fingerprint: preview::fingerprint(&engine.keys, &self.call, plan),
+            need: None,
+            approval: None,
+            answers: 0,
+            unheard: false,
+            owner: engine.journal.owner().clone(),
+            position: None,
+            progress: None,
+            cancel_requested: false,
+            changed: Changed::No,
+            results: Vec::new(),
+            error: None,
+            created: now,
+            expires: now,
+            started: None,
+            ended: None,
+        })
+    }
+
+    pub(super) fn wait(&self) -> Duration {
+        self.shared.wait()
+    }
+
+    pub(super) async fn outcome(&self, id: &OperationId) -> Response {
+        Response::Reply(self.view.engine.exit.reply(self.view.follow(id, self.wait()).await))
+    }
+
+    pub(super) async fn repeat(&self, id: &OperationId) -> Response {
+        const NOTE: &str = "This is the earlier call's operation; nothing ran twice. To run it anew, call again without confirm.";
+        let result = self.view.follow(id, self.wait()).await;
+        let noted = result
+            .map(|answer| answer.with("note", NOTE))
+            .map_err(|error| error.with("note", NOTE));
+        Response::Reply(self.view.engine.exit.reply(noted))
+    }
+}
+
+fn was_turned_down(earlier: &Operation, now: Timestamp) -> bool {
+    let waited_for_person = earlier.answers > 0 || earlier.need == Some(Need::Person);
+    waited_for_person && earlier.approval.is_none() && now < earlier.created + WAITS_FOR_PERSON
+}
+
+/// Whether the same call, made again, asks after this operation rather than for a new one.
+fn is_repeat_of(earlier: &Operation, confirm: bool) -> bool {
+    let ended_within = |window| earlier.ended.is_none_or(|ended| Timestamp::now() < ended + window);
+    let was_denied = earlier.error.as_ref().is_some_and(|error| error.code == Code::Denied);
+    let never_began = earlier.state == State::Cancelled && earlier.position.is_none();
+    match &earlier.approval {
+        None => was_denied && earlier.unheard && ended_within(WAITS_FOR_PERSON),
+        Some(Approval::Terminal(_)) if earlier.unheard => ended_within(WAITS_FOR_PERSON),
+        Some(_) if earlier.unheard && ended_within(RETRY_WINDOW) => true,
+        Some(Approval::Policy | Approval::Grant) => false,
+        Some(_) => {
+            !earlier.state.is_final()
+                || (confirm && !never_began && ended_within(WAITS_FOR_CONFIRM))
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! What each kind of step does.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use quaymaster_hosts::Connection;
+use quaymaster_model::docker::{Container, ContainerState, Phase};
+use quaymaster_model::operation::State;
+use quaymaster_model::plan::Action;
+use quaymaster_model::{Code, ContainerId, Error, Host, OperationId, Result};
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+
+use super::{POLL, cancelled};
+use crate::Engine;
+use crate::journal::Durability;
+
+/// A container that cannot start usually ends within this time.
+const SETTLE: Duration = Duration::from_millis(500);
+const PHASE_DEADLINE: Duration = Duration::from_secs(15);
+const CANCEL_DEADLINE: Duration = Duration::from_secs(40);
+
+impl Engine {
+    /// Returns a line for the operation's result, if there is something to say.
+    pub(super) async fn perform(
+        self: &Arc<Self>,
+        host: &Connection,
+        action: &Action,
+        cancel: &CancellationToken,
+    ) -> Result<Option<String>> {
+        match action {
+            // The Engine cannot take a request back, so a cancel waits for it.
+            Action::Engine(call) => match host.send(call).await {
+                Err(error) if error.code == Code::PortInUse => {
+                    Err(name_port_holder(host, error).await)
+                }
+                sent => sent.map(|()| None),
+            },
+            Action::AwaitContainer { id, name, phase } => cancel
+                .run_until_cancelled(await_container(host, id, name, *phase))
+                .await
+                .ok_or_else(cancelled)?
+                .map(Some),
+            Action::Cancel(id) => self.cancel(id).await.map(Some),
+        }
+    }
+
+    async fn cancel(self: &Arc<Self>, id: &OperationId) -> Result<String> {
+        let request =
+            self.journal.update(id, Durability::Crash, |operation| match operation.state {
+                State::Pending => operation.end(State::Cancelled, Some(cancelled())),
+                _ => operation.cancel_requested = true,
+            });
+        request.await?;
+        if let Some(run) = self.runs.get(id) {
+            run.cancel.cancel();
+        }
+        let began = Instant::now();
+        loop {
+            let operation = self.current(id).await?;
+            match operation.state {
+                State::Cancelled if operation.position.is_none() => {
+                    return Ok(format!("{id} is cancelled, and changed nothing"));
+                }
+                State::Cancelled => {
+                    return Ok(format!(
+                        "{id} is cancelled; the steps that it had begun are not taken back"
+                    ));
+                }
+                state if state.is_final() => {
+                    return Ok(format!("{id} could not be stopped in time: it {state}"));
+                }
+                _ if began.elapsed() > CANCEL_DEADLINE => {
+                    return Ok(format!("{id} still runs, and stops after its current step"));
+                }
+                _ => self.runs.await_end_briefly(id).await,
+            }
+        }
+    }
+}
+
+async fn await_container(
+    host: &dyn Host,
+    id: &ContainerId,
+    name: &str,
+    wanted: Option<Phase>,
+) -> Result<String> {
+    let began = Instant::now();
+    let mut restarts = None;
+    loop {
+        let container = host.container_by_id(id).await?;
+        let phase = container.as_ref().map(|container| container.state().phase());
+        match (&container, wanted) {
+            (None, None) => return Ok(format!("{name} is gone")),
+            (None, Some(_)) => return Ok(format!("{name} has ended and removed itself")),
+            (Some(container), Some(Phase::Running)) if !has_stayed_up(container, &mut restarts) => {
+                return ended_early(container);
+            }
+            (Some(container), _)
+                if phase == wanted
+                    && (wanted != Some(Phase::Running) || began.elapsed() >= SETTLE) =>
+            {
+                return Ok(state_in_words(container));
+            }
+            (Some(container), _) if began.elapsed() > PHASE_DEADLINE => {
+                let message =
+                    format!("After {}s, {}.", PHASE_DEADLINE.as_secs(), state_in_words(container));
+                return Err(Error::new(
+                    Code::Timeout,
+                    message,
+                    "inspect_container and get_logs may show why.",
+                ));
+            }
+            _ => sleep(POLL).await,
+        }
+    }
+}
+
+/// A restart policy can bring a container back between two looks, so its restarts are counted.
+fn has_stayed_up(container: &Container, first_count: &mut Option<i64>) -> bool {
+    let count = container.number("/RestartCount").unwrap_or(0);
+    container.state() == ContainerState::Running && count == *first_count.get_or_insert(count)
+}
+
+/// A one-off job that ends well is no failure.
+fn ended_early(container: &Container) -> Result<String> {
+    let name = container.name();
+    let message = match (container.state(), container.exit_code()) {
+        (ContainerState::Exited, Some(0)) | (ContainerState::Paused, _) => {
+            return Ok(state_in_words(container));
+        }
+        (ContainerState::Exited, Some(code)) => {
+            format!("{name} started, then exited with code {code}.")
+        }
+        (_, Some(code)) => {
+            format!("{name} started, exited with code {code}, and is being restarted.")
+        }
+        (_, None) => format!("{name} started, but did not stay up."),
+    };
+    Err(Error::new(Code::ContainerExited, message, format!("get_logs(name={name}) shows why.")))
+}
+
+fn state_in_words(container: &Container) -> String {
+    let health = container.health().map(|health| format!(" (health: {health})"));
+    let code = container.exit_code().map(|code| format!(" (code {code})"));
+    format!("{} is {}{}", container.name(), container.state(), health.or(code).unwrap_or_default())
+}
+
+/// The Engine names the address that is taken, but not who has it.
+async fn name_port_holder(host: &dyn Host, mut error: Error) -> Error {
+    let words = error.message.split_whitespace().map(|word| word.trim_end_matches(':'));
+    let Some(port) = words
+        .filter_map(|word| word.rsplit_once(':')?.1.split('/').next()?.parse::<u16>().ok())
+        .next()
+    else {
+        return error;
+    };
+    let Ok(containers) = host.containers().await else { return error };
+    let holder = containers
+        .iter()
+        .find(|container| container.ports.iter().any(|used| used.public_port == Some(port)));
+    let holder = holder.map_or("a process on the host".to_owned(), |container| {
+        format!("container {}", container.name())
+    });
+    error.message = format!("Port {port} on {} is taken by {holder}.", host.name());
+    error
+}

@@ -1,0 +1,107 @@
+//! Runs approved plans, in tasks that outlive their requests.
+
+mod actions;
+mod recovery;
+mod runner;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use quaymaster_model::operation::{Operation, State};
+use quaymaster_model::{Code, Error, OperationId};
+use serde::Deserialize;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use crate::change::Approved;
+use crate::journal::Order;
+use crate::{Engine, Reply, lock};
+
+/// How often the journal is asked about what another process may have done.
+const POLL: Duration = Duration::from_millis(100);
+
+/// The operations that this process is running. What is here may be ahead of the journal, if the
+/// journal could not be written.
+#[derive(Default)]
+pub struct Runs(Mutex<HashMap<OperationId, Arc<Run>>>);
+
+struct Run {
+    operation: watch::Sender<Operation>,
+    cancel: CancellationToken,
+}
+
+impl Runs {
+    fn get(&self, id: &OperationId) -> Option<Arc<Run>> {
+        lock(&self.0).get(id).cloned()
+    }
+
+    pub fn latest(&self, stored: Operation) -> Operation {
+        self.get(&stored.id).map_or(stored, |run| run.operation.borrow().clone())
+    }
+
+    /// Returns as soon as the operation ends here, and in any case after a moment.
+    pub async fn await_end_briefly(&self, id: &OperationId) {
+        match self.get(id) {
+            Some(run) => drop(tokio::time::timeout(POLL, run.end()).await),
+            None => tokio::time::sleep(POLL).await,
+        }
+    }
+}
+
+impl Run {
+    async fn end(&self) {
+        let _ = self.operation.subscribe().wait_for(|operation| operation.state.is_final()).await;
+    }
+}
+
+impl Engine {
+    /// `order` is given when it was planned just now, and so need not be planned again.
+    pub(crate) fn run(self: &Arc<Self>, approved: Approved, order: Option<Order>) {
+        let operation = approved.into_operation();
+        let id = operation.id.clone();
+        let run = Arc::new(Run {
+            operation: watch::Sender::new(operation),
+            cancel: CancellationToken::new(),
+        });
+        lock(&self.runs.0).insert(id.clone(), run.clone());
+        let engine = self.clone();
+        tokio::spawn(async move {
+            runner::Runner::new(&engine, &run).carry_out(order).await;
+            lock(&engine.runs.0).remove(&id);
+        });
+    }
+
+    /// The operation that the reply calls unfinished, if it is this process that runs it.
+    pub fn still_running(&self, reply: &Reply) -> Option<OperationId> {
+        let state =
+            State::deserialize(reply.data().get("state")?).ok().filter(|state| !state.is_final());
+        let id = OperationId::deserialize(reply.data().get("operation")?).ok()?;
+        state.and(self.runs.get(&id)).map(|_| id)
+    }
+
+    /// Lets the running operations end, so that the process can exit without interrupting them.
+    pub async fn drain(&self) {
+        let unfinished = || {
+            lock(&self.runs.0)
+                .values()
+                .find(|run| !run.operation.borrow().state.is_final())
+                .cloned()
+        };
+        while let Some(run) = unfinished() {
+            run.end().await;
+        }
+    }
+}
+
+pub fn stale(difference: &str) -> Error {
+    Error::new(
+        Code::StalePlan,
+        format!("The plan is out of date: {difference}."),
+        "Repeat the call for a new plan.",
+    )
+}
+
+fn cancelled() -> Error {
+    Error::new(Code::Cancelled, "It was cancelled.", "Repeat the call if it is wanted after all.")
+}

@@ -1,0 +1,276 @@
+//! Takes one operation through its turn, its checks and its steps, journalling ahead of each.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use jiff::Timestamp;
+use quaymaster_model::operation::{Operation, Position, State};
+use quaymaster_model::plan::Stage;
+use quaymaster_model::tool::Reach;
+use quaymaster_model::{Changed, Code, Context, Error, Host, Outcome, Plan, Result};
+use tokio::time::{Instant, sleep};
+
+use super::{POLL, Run, cancelled, stale};
+use crate::change::fingerprint;
+use crate::journal::{Durability, Order};
+use crate::server::View;
+use crate::{Engine, policy};
+
+const LONGEST_QUEUE: Duration = Duration::from_secs(3600);
+const SAVE_RETRY: Duration = Duration::from_secs(2);
+
+pub struct Runner<'a> {
+    engine: &'a Arc<Engine>,
+    run: &'a Run,
+    operation: Operation,
+}
+
+impl<'a> Runner<'a> {
+    pub(super) fn new(engine: &'a Arc<Engine>, run: &'a Run) -> Self {
+        Self { engine, run, operation: run.operation.borrow().clone() }
+    }
+
+    pub async fn carry_out(mut self, order: Option<Order>) {
+        let (engine, run, id) = (self.engine, self.run, self.operation.id.clone());
+        let hear_cancel = async {
+            loop {
+                sleep(POLL).await;
+                if engine.journal.get(&id).await.is_ok_and(|stored| stored.cancel_requested) {
+                    run.cancel.cancel();
+                }
+            }
+        };
+        let result = tokio::select! {
+            result = AssertUnwindSafe(self.attempt(order)).catch_unwind() => result,
+            never = hear_cancel => never,
+        };
+        let error = result
+            .unwrap_or_else(|_| {
+                Err(Error::internal("the operation panicked").changed(Changed::Unknown))
+            })
+            .err();
+        self.finish(error).await;
+    }
+
+    async fn attempt(&mut self, fresh: Option<Order>) -> Result<()> {
+        let is_fresh = fresh.is_some();
+        let order = match fresh {
+            Some(order) => order,
+            None => self.engine.journal.order(&self.operation.id).await?,
+        };
+        if self.operation.state == State::Queued {
+            let waited = self.take_turn().await?;
+            if waited || !is_fresh {
+                self.plan_again(&order).await?;
+            }
+            self.check_preconditions(&order.plan).await?;
+        }
+        self.apply(&order.plan).await
+    }
+
+    /// Operations on one subject run one at a time, oldest first, across processes. Returns
+    /// whether this one had to wait.
+    async fn take_turn(&mut self) -> Result<bool> {
+        let began = Instant::now();
+        let mut waited = false;
+        loop {
+            let id = self.operation.id.clone();
+            let turn = self.engine.journal.write(Durability::Crash, move |tx| {
+                let mut own = tx.get(&id)?;
+                let mut is_earlier = true;
+                let ahead = tx.unfinished()?.into_iter().find(|other| {
+                    is_earlier &= other.id != id;
+                    let shares_subject = other.id != id
+                        && other.address == own.address
+                        && other.subject == own.subject;
+                    shares_subject
+                        && (other.state == State::Running
+                            || (other.state == State::Queued && is_earlier))
+                });
+                if ahead.is_none() {
+                    (own.state, own.started) = (State::Running, Some(Timestamp::now()));
+                    tx.save(&own)?;
+                }
+                Ok((own, ahead))
+            });
+            let (own, ahead) = turn.await?;
+            self.operation = own;
+            self.operation.progress =
+                ahead.as_ref().map(|ahead| format!("queued behind {}", ahead.id));
+            self.publish();
+            let Some(ahead) = ahead else { return Ok(waited) };
+            if began.elapsed() > LONGEST_QUEUE {
+                let message = format!("It waited an hour for {} to end.", ahead.id);
+                return Err(Error::new(
+                    Code::Timeout,
+                    message,
+                    "Cancel that operation or wait for it, then repeat the call.",
+                ));
+            }
+            let ahead = self.engine.settle(ahead).await?;
+            self.run
+                .cancel
+                .run_until_cancelled(self.engine.runs.await_end_briefly(&ahead.id))
+                .await
+                .ok_or_else(cancelled)?;
+            waited = true;
+        }
+    }
+
+    /// Time has passed since the preview: the same call must still lead to the same plan.
+    async fn plan_again(&self, order: &Order) -> Result<()> {
+        let (engine, operation) = (self.engine, &self.operation);
+        let tool = engine.tool(&operation.tool)?;
+        let host = (tool.reach != Reach::Server)
+            .then_some(engine.connection(&operation.host)? as &dyn Host);
+        let view = View { engine, caller: &operation.caller, client: None };
+        match tool.call(order.arguments.clone(), &Context { host, server: &view }).await {
+            Ok(Outcome::Plan(plan))
+                if fingerprint(&engine.keys, &operation.call, &plan) == operation.fingerprint =>
+            {
+                policy::permit(&plan, engine.mode(&plan.host), &engine.settings.protected)
+            }
+            other => {
+                self.check_preconditions(&order.plan).await?;
+                other?;
+                Err(stale("the same call would now do something else"))
+            }
+        }
+    }
+
+    async fn check_preconditions(&self, plan: &Plan) -> Result<()> {
+        let host = self.engine.connection(&plan.host)?;
+        for condition in &plan.preconditions {
+            if let Some(difference) = condition.difference(host).await? {
+                return Err(stale(&difference));
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the stages in order, from the step that had begun if the operation is being resumed.
+    async fn apply(&mut self, plan: &Plan) -> Result<()> {
+        let from = self.operation.position.unwrap_or(Position { stage: Stage::Steps, index: 0 });
+        let mut failure = self.operation.error.take();
+        let stages = [Stage::Steps, Stage::Check, Stage::OnFailure, Stage::Cleanup];
+        for stage in stages.into_iter().skip_while(|&stage| stage != from.stage) {
+            let is_due = match stage {
+                Stage::Steps | Stage::Check => failure.is_none(),
+                Stage::OnFailure => failure.is_some() && self.operation.changed != Changed::No,
+                Stage::Cleanup => true,
+            };
+            let first = if stage == from.stage { from.index } else { 0 };
+            for index in (first..plan.stage(stage).len()).filter(|_| is_due) {
+                let Err(error) = self.step(plan, Position { stage, index }, &failure).await else {
+                    continue;
+                };
+                self.operation.changed = self.operation.changed.max(error.changed);
+                match stage {
+                    Stage::Steps | Stage::Check => failure = Some(error),
+                    Stage::OnFailure => {
+                        self.note(&format!("Putting things back failed too: {error}"))
+                    }
+                    Stage::Cleanup => self.note(&format!("Cleaning up failed: {error}")),
+                }
+                break;
+            }
+        }
+        failure.map_or(Ok(()), Err)
+    }
+
+    async fn step(
+        &mut self,
+        plan: &Plan,
+        position: Position,
+        failure: &Option<Error>,
+    ) -> Result<()> {
+        let action = &plan.stage(position.stage)[position.index].action;
+        // Putting things back and cleaning up are what a cancel leads to, so it does not stop them.
+        let cancel = match position.stage {
+            Stage::Steps | Stage::Check => self.run.cancel.clone(),
+            Stage::OnFailure | Stage::Cleanup => Default::default(),
+        };
+        if cancel.is_cancelled() && position.stage == Stage::Steps {
+            return Err(cancelled());
+        }
+        let mut begun = self.operation.clone();
+        begun.position = Some(position);
+        begun.progress = Some(self.engine.exit.line(&action.to_string()));
+        // Kept with the position, so that whoever resumes knows why it is putting things back.
+        begun.error = failure.clone().map(|error| self.engine.exit.error(error));
+        let durability =
+            if action.changes_host() { Durability::PowerCut } else { Durability::Crash };
+        self.operation = Operation { error: None, ..self.save(begun, durability).await? };
+        self.publish();
+
+        let result =
+            self.engine.perform(self.engine.connection(&plan.host)?, action, &cancel).await?;
+        if action.changes_host() {
+            self.operation.changed = Changed::Yes;
+        }
+        if let Some(result) = result {
+            self.note(&result);
+        }
+        Ok(())
+    }
+
+    async fn finish(mut self, error: Option<Error>) {
+        let state = match &error {
+            None => State::Succeeded,
+            Some(error) if matches!(error.code, Code::Cancelled | Code::StalePlan) => {
+                State::Cancelled
+            }
+            Some(error) if error.changed == Changed::Unknown => State::Interrupted,
+            Some(_) => State::Failed,
+        };
+        self.operation.changed =
+            self.operation.changed.max(error.as_ref().map_or(Changed::No, |error| error.changed));
+        self.operation.end(state, error.map(|error| self.engine.exit.error(error)));
+        // The caller hears the result even while the journal cannot take it.
+        loop {
+            let saved = self.save(self.operation.clone(), Durability::Crash).await;
+            self.operation.unheard = saved.as_ref().is_ok_and(|saved| saved.unheard);
+            self.publish();
+            match saved {
+                Err(error) if error.code == Code::StateUnavailable => {
+                    tracing::warn!("{} is not yet recorded: {error}", self.operation.id)
+                }
+                _ => {
+                    return tracing::info!(operation = %self.operation.id, %state, "{}", self.operation.summary);
+                }
+            }
+            sleep(SAVE_RETRY).await;
+        }
+    }
+
+    /// Stores the runner's view, but for the fields that others write.
+    async fn save(&self, own: Operation, durability: Durability) -> Result<Operation> {
+        let saving = self.engine.journal.write(durability, move |tx| {
+            let stored = tx.get(&own.id)?;
+            let merged = Operation {
+                unheard: stored.unheard,
+                cancel_requested: stored.cancel_requested,
+                ..own
+            };
+            tx.save(&merged)?;
+            if let Some(undone) =
+                merged.undoes.as_ref().filter(|_| merged.state == State::Succeeded)
+                && let Some(undone) = tx.find(undone)?
+            {
+                tx.save(&Operation { undone_by: Some(merged.id.clone()), ..undone })?;
+            }
+            Ok(merged)
+        });
+        saving.await
+    }
+
+    fn note(&mut self, result: &str) {
+        self.operation.results.push(self.engine.exit.line(result));
+    }
+
+    fn publish(&self) {
+        self.run.operation.send_replace(self.operation.clone());
+    }
+}

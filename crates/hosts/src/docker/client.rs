@@ -1,0 +1,223 @@
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use futures_util::StreamExt;
+use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use hyper::body::Incoming;
+use hyper::{Method, Request, Response, StatusCode, header};
+use hyper_util::client::legacy;
+use hyper_util::rt::{TokioExecutor, TokioTimer};
+use jiff::{SignedDuration, Timestamp};
+use quaymaster_model::docker::{ApiPath, parse};
+use quaymaster_model::host::{ByteStream, EngineLink};
+use quaymaster_model::plan::{self, EngineCall};
+use quaymaster_model::{Changed, Code, Error, HostName, Result};
+use serde_json::Value;
+
+use super::version::ApiVersion;
+use super::{Endpoint, refusal};
+
+const PING_DEADLINE: Duration = Duration::from_secs(6);
+const READ_DEADLINE: Duration = Duration::from_secs(30);
+const LARGEST_BODY: usize = 64 << 20;
+const KEPT_CONNECTIONS: usize = 8;
+
+pub struct Client {
+    host: HostName,
+    endpoint: Endpoint,
+    http: legacy::Client<Endpoint, Full<Bytes>>,
+    learned: Mutex<Learned>,
+}
+
+#[derive(Default)]
+struct Learned {
+    version: Option<ApiVersion>,
+    /// The engine's clock is at least this far ahead of ours.
+    clock_lead: Option<SignedDuration>,
+}
+
+impl Client {
+    pub fn new(host: HostName, endpoint: Endpoint) -> Self {
+        let http = legacy::Client::builder(TokioExecutor::new())
+            .pool_timer(TokioTimer::new())
+            .pool_max_idle_per_host(KEPT_CONNECTIONS)
+            .build(endpoint.clone());
+        Self { host, endpoint, http, learned: Mutex::default() }
+    }
+
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.endpoint
+    }
+
+    pub async fn link(&self) -> Result<EngineLink> {
+        let api_version = self.version().await?.to_string();
+        let (now, lead) = (Timestamp::now(), self.learned().clock_lead.unwrap_or_default());
+        Ok(EngineLink { api_version, now: now.checked_add(lead).unwrap_or(now) })
+    }
+
+    pub async fn get(&self, path: &ApiPath) -> Result<Bytes> {
+        self.within(READ_DEADLINE, async {
+            self.body(self.request(Method::GET, path).await?).await
+        })
+        .await
+    }
+
+    /// The reader of the stream sets its deadline.
+    pub async fn stream(&self, path: &ApiPath) -> Result<ByteStream> {
+        let response = self.within(READ_DEADLINE, self.request(Method::GET, path)).await?;
+        let (host, endpoint) = (self.host.clone(), self.endpoint.clone());
+        let chunks = response.into_body().into_data_stream();
+        Ok(chunks
+            .map(move |chunk| chunk.map_err(|cause| refusal::unreachable(&host, &endpoint, &cause)))
+            .boxed())
+    }
+
+    pub async fn send(&self, call: &EngineCall) -> Result<()> {
+        let method = match call.method {
+            plan::Method::Post => Method::POST,
+            plan::Method::Delete => Method::DELETE,
+        };
+        self.version().await?;
+        let exchange = async { self.body(self.request(method, &call.path).await?).await };
+        match self.within(Duration::from_secs(call.deadline_seconds), exchange).await {
+            Err(error) if error.code == Code::Timeout => Err(error.changed(Changed::Unknown)),
+            answer => answer.map(drop),
+        }
+    }
+
+    /// A request in the agreed version, whose answer is a success.
+    async fn request(&self, method: Method, path: &ApiPath) -> Result<Response<Incoming>> {
+        let mut version = self.version().await?;
+        let mut renegotiated = false;
+        loop {
+            let response = self.exchange(method.clone(), &format!("/v{version}{path}")).await?;
+            let status = response.status();
+            if status.is_success() || status == StatusCode::NOT_MODIFIED {
+                return Ok(response);
+            }
+            let message = refusal::message(&self.body(response).await?);
+            if renegotiated || !refusal::is_about_version(status, &message) {
+                return Err(refusal::refused(&self.host, status, &message));
+            }
+            // The engine was replaced, or is too new for the version that its ping suggested.
+            version = self.negotiate_by_range().await?;
+            renegotiated = true;
+        }
+    }
+
+    async fn version(&self) -> Result<ApiVersion> {
+        if let Some(version) = self.learned().version {
+            return Ok(version);
+        }
+        self.within(PING_DEADLINE, async {
+            let ping = self.exchange(Method::GET, "/_ping").await?;
+            let newest = ping
+                .headers()
+                .get("api-version")
+                .and_then(|value| ApiVersion::parse(value.to_str().ok()?));
+            self.body(ping).await?;
+            match newest {
+                Some(newest) => Ok(*self.learned().version.insert(ApiVersion::agree(None, newest))),
+                None => self.negotiate_by_range().await,
+            }
+        })
+        .await
+    }
+
+    /// Slower than a ping, since the engine asks its runtime for a version too.
+    async fn negotiate_by_range(&self) -> Result<ApiVersion> {
+        let response = self.exchange(Method::GET, "/version").await?;
+        let status = response.status();
+        let body = self.body(response).await?;
+        if !status.is_success() {
+            return Err(refusal::refused(&self.host, status, &refusal::message(&body)));
+        }
+        let range: Value = parse(&body)?;
+        let bound = |name: &str| ApiVersion::parse(range[name].as_str()?);
+        let newest = bound("ApiVersion")
+            .ok_or_else(|| refusal::refused(&self.host, status, "it names no API version"))?;
+        Ok(*self.learned().version.insert(ApiVersion::agree(bound("MinAPIVersion"), newest)))
+    }
+
+    async fn exchange(&self, method: Method, target: &str) -> Result<Response<Incoming>> {
+        let began = Instant::now();
+        let attempt = || async {
+            let request = Request::builder()
+                .method(&method)
+                .uri(format!("http://docker{target}"))
+                .body(Full::default());
+            let request = request
+                .map_err(|_| Error::argument("The request is too long.", "Use shorter values."))?;
+            Ok(self.http.request(request).await)
+        };
+        let mut answer = attempt().await?;
+        // A kept connection may have died unnoticed. Only a read is safe to send again.
+        if method == Method::GET && answer.as_ref().is_err_and(|failure| !failure.is_connect()) {
+            answer = attempt().await?;
+        }
+        let response = answer.map_err(|failure| {
+            *self.learned() = Learned::default();
+            let may_have_arrived = method != Method::GET && !failure.is_connect();
+            let changed = if may_have_arrived { Changed::Unknown } else { Changed::No };
+            refusal::unreachable(&self.host, &self.endpoint, &failure).changed(changed)
+        })?;
+        let (status, ms) = (response.status().as_u16(), began.elapsed().as_millis());
+        tracing::debug!(host = %self.host, %method, status, ms, "engine request");
+        self.read_clock(&response);
+        Ok(response)
+    }
+
+    /// `Date` is cut to the second, so the best bound so far is kept while new ones agree with it.
+    fn read_clock(&self, response: &Response<Incoming>) {
+        let date =
+            response.headers().get(header::DATE).filter(|_| !self.endpoint.is_on_this_machine());
+        let parser = jiff::fmt::rfc2822::DateTimeParser::new();
+        let Some(theirs) = date.and_then(|date| parser.parse_timestamp(date.as_bytes()).ok())
+        else {
+            return;
+        };
+        let lead = theirs.duration_since(Timestamp::now());
+        let mut learned = self.learned();
+        let still_holds = learned
+            .clock_lead
+            .filter(|&known| known > lead && known < lead + SignedDuration::from_secs(2));
+        learned.clock_lead = Some(still_holds.unwrap_or(lead));
+    }
+
+    async fn body(&self, response: Response<Incoming>) -> Result<Bytes> {
+        match Limited::new(response.into_body(), LARGEST_BODY).collect().await {
+            Ok(body) => Ok(body.to_bytes()),
+            Err(cause) if cause.is::<LengthLimitError>() => {
+                let message =
+                    format!("Docker on {} sent more than {} MiB.", self.host, LARGEST_BODY >> 20);
+                Err(Error::new(Code::TooLarge, message, "Ask for less at a time."))
+            }
+            Err(cause) => Err(refusal::unreachable(&self.host, &self.endpoint, &*cause)),
+        }
+    }
+
+    async fn within<T>(
+        &self,
+        deadline: Duration,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        tokio::time::timeout(deadline, work).await.unwrap_or_else(|_| {
+            let message = format!(
+                "Docker on {} ({}) did not answer in {}s.",
+                self.host,
+                self.endpoint,
+                deadline.as_secs()
+            );
+            Err(Error::new(
+                Code::Timeout,
+                message,
+                "Check the host's load and the engine's own log, then try again.",
+            ))
+        })
+    }
+
+    fn learned(&self) -> MutexGuard<'_, Learned> {
+        self.learned.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,131 @@
+//! Opens byte streams to an engine.
+
+use std::path::{Path, PathBuf};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+use std::{fmt, io};
+
+use futures_util::future::BoxFuture;
+use hyper::Uri;
+use hyper_util::client::legacy::connect::{Connected, Connection};
+use hyper_util::rt::TokioIo;
+use quaymaster_model::Result;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpStream, UnixStream};
+use tokio_rustls::TlsConnector;
+use tokio_rustls::rustls::crypto::aws_lc_rs;
+use tokio_rustls::rustls::pki_types::pem::PemObject;
+use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use tokio_rustls::rustls::{ClientConfig, RootCertStore};
+
+use super::discover;
+use crate::{Address, HostSettings};
+
+const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
+
+#[derive(Clone)]
+pub enum Endpoint {
+    Unix(PathBuf),
+    /// `tls` is the folder of Docker's TLS files.
+    Tcp {
+        host: String,
+        port: u16,
+        tls: Option<PathBuf>,
+    },
+}
+
+pub trait Duplex: AsyncRead + AsyncWrite + Send {}
+
+impl<T: AsyncRead + AsyncWrite + Send> Duplex for T {}
+
+impl Connection for Pin<Box<dyn Duplex>> {
+    fn connected(&self) -> Connected {
+        Connected::new()
+    }
+}
+
+impl Endpoint {
+    pub fn of(settings: &HostSettings) -> Result<Self> {
+        match &settings.address {
+            Address::Local => discover::local_endpoint(),
+            Address::Unix(path) => Ok(Self::Unix(path.clone())),
+            Address::Tcp { host, port, tls } => {
+                let tls =
+                    tls.then(|| settings.cert_path.clone().unwrap_or_else(discover::cert_folder));
+                Ok(Self::Tcp { host: host.clone(), port: *port, tls })
+            }
+        }
+    }
+
+    pub fn is_on_this_machine(&self) -> bool {
+        matches!(self, Self::Unix(_))
+    }
+
+    async fn open(&self) -> io::Result<Pin<Box<dyn Duplex>>> {
+        let (host, port, tls) = match self {
+            Self::Unix(path) => return Ok(Box::pin(UnixStream::connect(path).await?)),
+            Self::Tcp { host, port, tls } => (host.trim_matches(['[', ']']), *port, tls),
+        };
+        // Read for each connection, so that renewed certificates need no restart.
+        let connector = tls.as_deref().map(tls_connector).transpose()?;
+        let stream = TcpStream::connect((host, port)).await?;
+        stream.set_nodelay(true)?;
+        let Some(connector) = connector else { return Ok(Box::pin(stream)) };
+        let name = ServerName::try_from(host.to_owned()).map_err(io::Error::other)?;
+        Ok(Box::pin(connector.connect(name, stream).await?))
+    }
+}
+
+fn tls_connector(folder: &Path) -> io::Result<TlsConnector> {
+    let unreadable = |name: &str, cause| {
+        io::Error::other(format!("cannot read {}: {cause}", folder.join(name).display()))
+    };
+    let certificates = |name: &str| {
+        CertificateDer::pem_file_iter(folder.join(name))
+            .and_then(Iterator::collect::<Result<Vec<_>, _>>)
+            .map_err(|cause| unreadable(name, cause))
+    };
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(certificates("ca.pem")?);
+    let versions = ClientConfig::builder_with_provider(aws_lc_rs::default_provider().into())
+        .with_safe_default_protocol_versions();
+    let builder = versions.map_err(io::Error::other)?.with_root_certificates(roots);
+    let config = if folder.join("cert.pem").exists() {
+        let key = PrivateKeyDer::from_pem_file(folder.join("key.pem"))
+            .map_err(|cause| unreadable("key.pem", cause))?;
+        builder.with_client_auth_cert(certificates("cert.pem")?, key).map_err(io::Error::other)?
+    } else {
+        builder.with_no_client_auth()
+    };
+    Ok(Arc::new(config).into())
+}
+
+impl tower_service::Service<Uri> for Endpoint {
+    type Response = TokioIo<Pin<Box<dyn Duplex>>>;
+    type Error = io::Error;
+    type Future = BoxFuture<'static, io::Result<Self::Response>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, _: Uri) -> Self::Future {
+        let endpoint = self.clone();
+        Box::pin(async move {
+            Ok(TokioIo::new(tokio::time::timeout(CONNECT_DEADLINE, endpoint.open()).await??))
+        })
+    }
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unix(path) => Address::Unix(path.clone()).fmt(f),
+            Self::Tcp { host, port, tls } => {
+                Address::Tcp { host: host.clone(), port: *port, tls: tls.is_some() }.fmt(f)
+            }
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! A client for the Engine API that passes JSON through untouched.
+
+mod client;
+mod discover;
+mod endpoint;
+mod refusal;
+mod version;
+
+pub use client::Client;
+pub use endpoint::Endpoint;

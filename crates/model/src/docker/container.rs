@@ -1,0 +1,218 @@
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use crate::ContainerId;
+
+pub const STACK_LABEL: &str = "com.docker.compose.project";
+pub const SERVICE_LABEL: &str = "com.docker.compose.service";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ContainerState {
+    #[serde(alias = "configured", alias = "initialized")]
+    Created,
+    Running,
+    Paused,
+    Restarting,
+    Stopping,
+    Removing,
+    #[serde(alias = "stopped")]
+    Exited,
+    Dead,
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
+
+/// The part of a state that a plan rests on. A crash loop stays in one phase.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Phase {
+    Running,
+    Paused,
+    Stopped,
+}
+
+impl ContainerState {
+    pub fn phase(self) -> Phase {
+        match self {
+            Self::Running | Self::Restarting | Self::Stopping => Phase::Running,
+            Self::Paused => Phase::Paused,
+            Self::Created | Self::Removing | Self::Exited | Self::Dead | Self::Unknown => {
+                Phase::Stopped
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Health {
+    Starting,
+    Healthy,
+    Unhealthy,
+}
+
+/// One entry of the Engine's container list.
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+pub struct Listed {
+    pub id: ContainerId,
+    #[serde(deserialize_with = "or_empty")]
+    names: Vec<String>,
+    pub image: String,
+    pub state: ContainerState,
+    /// Prose, such as `Up 3 hours (healthy)`.
+    pub status: String,
+    #[serde(deserialize_with = "or_empty")]
+    pub ports: Vec<Port>,
+    #[serde(deserialize_with = "or_empty")]
+    pub labels: BTreeMap<String, String>,
+}
+
+fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    from: D,
+) -> Result<T, D::Error> {
+    Option::deserialize(from).map(Option::unwrap_or_default)
+}
+
+impl Listed {
+    pub fn name(&self) -> &str {
+        // Legacy links add names of the form `/other/alias`.
+        let mut names = self.names.iter().map(|name| name.trim_start_matches('/'));
+        names.find(|name| !name.contains('/')).unwrap_or(self.id.short())
+    }
+
+    pub fn label(&self, name: &str) -> Option<&str> {
+        self.labels.get(name).map(String::as_str)
+    }
+
+    pub fn health(&self) -> Option<Health> {
+        [
+            ("(healthy)", Health::Healthy),
+            ("(unhealthy)", Health::Unhealthy),
+            ("starting)", Health::Starting),
+        ]
+        .into_iter()
+        .find_map(|(ending, health)| self.status.ends_with(ending).then_some(health))
+    }
+
+    pub fn exit_code(&self) -> Option<i64> {
+        self.status.split_once('(')?.1.split_once(')')?.0.parse().ok()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+pub struct Port {
+    #[serde(rename = "Type")]
+    pub protocol: String,
+    #[serde(rename = "IP")]
+    pub address: String,
+    pub public_port: Option<u16>,
+    pub private_port: u16,
+}
+
+impl Port {
+    /// The one address that the port is bound to, if it is not bound to all.
+    pub fn bound_address(&self) -> Option<IpAddr> {
+        self.address.parse().ok().filter(|address: &IpAddr| !address.is_unspecified())
+    }
+}
+
+/// An inspected container. The raw JSON is kept, since typed models drop what they do not know.
+#[derive(Clone, Debug)]
+pub struct Container {
+    pub id: ContainerId,
+    pub raw: Value,
+}
+
+impl Container {
+    pub fn new(raw: Value) -> Self {
+        Self { id: ContainerId::new(raw["Id"].as_str().unwrap_or_default()), raw }
+    }
+
+    pub fn at(&self, pointer: &str) -> &Value {
+        self.raw.pointer(pointer).unwrap_or(&Value::Null)
+    }
+
+    /// The text at a JSON pointer, unless it is empty.
+    pub fn text(&self, pointer: &str) -> Option<&str> {
+        self.at(pointer).as_str().filter(|text| !text.is_empty())
+    }
+
+    /// The number at a JSON pointer, unless it is zero, which the Engine uses for "not set".
+    pub fn number(&self, pointer: &str) -> Option<i64> {
+        self.at(pointer).as_i64().filter(|&number| number != 0)
+    }
+
+    pub fn flag(&self, pointer: &str) -> bool {
+        self.at(pointer).as_bool().unwrap_or(false)
+    }
+
+    pub fn list(&self, pointer: &str) -> &[Value] {
+        self.at(pointer).as_array().map_or(&[], Vec::as_slice)
+    }
+
+    /// The time at a JSON pointer, unless it is the year 1, which the Engine uses for "never".
+    pub fn time(&self, pointer: &str) -> Option<Timestamp> {
+        self.text(pointer)?.parse().ok().filter(|&time| time > Timestamp::UNIX_EPOCH)
+    }
+
+    pub fn name(&self) -> &str {
+        self.text("/Name").map_or(self.id.short(), |name| name.trim_start_matches('/'))
+    }
+
+    pub fn label(&self, name: &str) -> Option<&str> {
+        self.raw["Config"]["Labels"][name].as_str()
+    }
+
+    pub fn state(&self) -> ContainerState {
+        ContainerState::deserialize(self.at("/State/Status")).unwrap_or_default()
+    }
+
+    /// A stopped container keeps the health that it last had, which says nothing.
+    pub fn health(&self) -> Option<Health> {
+        Health::deserialize(self.at("/State/Health/Status"))
+            .ok()
+            .filter(|_| self.state() == ContainerState::Running)
+    }
+
+    /// The Engine resets the code to 0 at each start, so a running container has none.
+    pub fn exit_code(&self) -> Option<i64> {
+        let ended = matches!(
+            self.state(),
+            ContainerState::Exited | ContainerState::Restarting | ContainerState::Dead
+        );
+        self.at("/State/ExitCode").as_i64().filter(|_| ended)
+    }
+
+    /// Published and exposed ports: the live ones, or for a stopped container those it asks for.
+    pub fn ports(&self) -> Vec<Port> {
+        let live = self.at("/NetworkSettings/Ports").as_object().filter(|ports| !ports.is_empty());
+        let mut ports = Vec::new();
+        for (exposed, bindings) in
+            live.or(self.at("/HostConfig/PortBindings").as_object()).into_iter().flatten()
+        {
+            let (number, protocol) = exposed.split_once('/').unwrap_or((exposed, "tcp"));
+            let bindings = bindings.as_array().filter(|list| !list.is_empty());
+            ports.extend(bindings.map_or(&[Value::Null][..], Vec::as_slice).iter().map(
+                |binding| Port {
+                    protocol: protocol.to_owned(),
+                    address: binding["HostIp"].as_str().unwrap_or_default().to_owned(),
+                    public_port: binding["HostPort"].as_str().and_then(|port| port.parse().ok()),
+                    private_port: number.parse().unwrap_or_default(),
+                },
+            ));
+        }
+        ports
+    }
+}

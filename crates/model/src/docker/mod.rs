@@ -1,0 +1,13 @@
+//! The parts of the Engine API that tools read.
+//!
+//! The types are lenient on purpose: Podman and newer engines add values and send null for lists.
+
+mod container;
+mod path;
+mod queries;
+
+pub use container::{
+    Container, ContainerState, Health, Listed, Phase, Port, SERVICE_LABEL, STACK_LABEL,
+};
+pub use path::ApiPath;
+pub use queries::{Exit, parse};

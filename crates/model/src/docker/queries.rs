@@ -1,0 +1,153 @@
+//! Questions that several tools ask of an engine.
+
+use std::collections::HashMap;
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use jiff::Timestamp;
+use quaymaster_text::nearest::nearest;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::{ApiPath, Container, Listed, STACK_LABEL};
+use crate::{Code, ContainerId, Error, Host, Result};
+
+/// The Engine takes any prefix of an id, so that `db` would find some container at random.
+const SHORTEST_ID_PREFIX: usize = 4;
+const MOST_AT_ONCE: usize = 8;
+
+/// The end of a container's main process.
+#[derive(Clone, Copy)]
+pub struct Exit {
+    pub code: i64,
+    pub at: Timestamp,
+}
+
+pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+    serde_json::from_slice(body).map_err(|cause| {
+        // The parser's own message may quote the body.
+        let message = format!(
+            "The engine's reply is not what Docker sends (line {}, column {}).",
+            cause.line(),
+            cause.column()
+        );
+        Error::new(
+            Code::DockerError,
+            message,
+            "Check that the host's address is a Docker or Podman engine.",
+        )
+    })
+}
+
+impl Listed {
+    pub fn has_id_prefix(&self, prefix: &str) -> bool {
+        prefix.len() >= SHORTEST_ID_PREFIX && self.id.as_str().starts_with(prefix)
+    }
+}
+
+impl dyn Host + '_ {
+    pub async fn json<T: DeserializeOwned>(&self, path: &ApiPath) -> Result<T> {
+        parse(&self.get(path).await?)
+    }
+
+    /// Every container, running or not.
+    pub async fn containers(&self) -> Result<Vec<Listed>> {
+        self.json(&ApiPath::new(["containers", "json"]).query("all", 1)).await
+    }
+
+    /// The container with this id, if it still exists.
+    pub async fn container_by_id(&self, id: &ContainerId) -> Result<Option<Container>> {
+        match self.inspect(&ApiPath::new(["containers", id.as_str(), "json"])).await {
+            Err(error) if error.code == Code::NotFound => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    /// The container with this name or id prefix, if there is one.
+    pub async fn find_container(&self, reference: &str) -> Result<Option<Container>> {
+        let reference = reference.trim().trim_start_matches('/');
+        let is_name = reference.len() <= 255
+            && reference.starts_with(|first: char| first.is_ascii_alphanumeric())
+            && reference.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
+        if !is_name {
+            return Ok(None);
+        }
+        let may_be_id = reference.len() >= SHORTEST_ID_PREFIX;
+        match self.container_by_id(&ContainerId::new(reference)).await {
+            Err(error) if error.code == Code::Ambiguous && !may_be_id => Ok(None),
+            found => Ok(found?.filter(|container| may_be_id || container.name() == reference)),
+        }
+    }
+
+    /// Like `find_container`, but a miss is an error that suggests the nearest names.
+    pub async fn container(&self, reference: &str) -> Result<Container> {
+        if let Some(container) = self.find_container(reference).await? {
+            return Ok(container);
+        }
+        let all = self.containers().await?;
+        Err(self.no_such("container", reference, all.iter().map(Listed::name)))
+    }
+
+    /// Leaves out those that have been removed meanwhile.
+    pub async fn inspect_all(&self, listed: &[&Listed]) -> Result<Vec<Container>> {
+        let inspections: Vec<_> =
+            listed.iter().map(|container| self.container_by_id(&container.id)).collect();
+        let inspected: Vec<_> =
+            stream::iter(inspections).buffered(MOST_AT_ONCE).try_collect().await?;
+        Ok(inspected.into_iter().flatten().collect())
+    }
+
+    pub async fn stack_containers(&self, stack: &str) -> Result<Vec<Container>> {
+        self.members(stack, false).await
+    }
+
+    /// The container of this name, or else those of the stack.
+    pub async fn container_or_stack(&self, name: &str) -> Result<Vec<Container>> {
+        match self.find_container(name).await? {
+            Some(container) => Ok(vec![container]),
+            None => self.members(name, true).await,
+        }
+    }
+
+    async fn members(&self, stack: &str, may_be_container: bool) -> Result<Vec<Container>> {
+        let all = self.containers().await?;
+        let mut members: Vec<&Listed> =
+            all.iter().filter(|one| one.label(STACK_LABEL) == Some(stack.trim())).collect();
+        if members.is_empty() {
+            let stacks = all.iter().filter_map(|one| one.label(STACK_LABEL));
+            let containers = all.iter().map(Listed::name).filter(|_| may_be_container);
+            return Err(self.no_such(
+                if may_be_container { "container or stack" } else { "stack" },
+                stack,
+                stacks.chain(containers),
+            ));
+        }
+        members.sort_by_key(|one| one.name());
+        self.inspect_all(&members).await
+    }
+
+    fn no_such<'a>(&self, kind: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
+        let message = format!("No {kind} on {} is called `{name}`.", self.name());
+        Error::new(
+            Code::NotFound,
+            message,
+            nearest(name, known).or("list_containers shows the names."),
+        )
+    }
+
+    /// The last exit of each container, as far as the engine's short memory of events goes.
+    pub async fn recent_exits(&self) -> Result<HashMap<ContainerId, Exit>> {
+        let path = ApiPath::new(["events"])
+            .query("since", 1)
+            .time("until", Some(self.engine().await?.now))
+            .query("filters", json!({ "type": ["container"], "event": ["die"] }));
+        let body = self.get(&path).await?;
+        let events =
+            serde_json::Deserializer::from_slice(&body).into_iter::<Value>().map_while(Result::ok);
+        let exits = events.filter_map(|event| {
+            let code = event["Actor"]["Attributes"]["exitCode"].as_str()?.parse().ok()?;
+            let at = Timestamp::from_nanosecond(event["timeNano"].as_i64()?.into()).ok()?;
+            Some((ContainerId::new(event["Actor"]["ID"].as_str()?), Exit { code, at }))
+        });
+        Ok(exits.collect())
+    }
+}

@@ -1,0 +1,32 @@
+//! The read-only view of a host.
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures_util::stream::BoxStream;
+use jiff::Timestamp;
+
+use crate::docker::{ApiPath, Container};
+use crate::{HostName, Result};
+
+pub type ByteStream = BoxStream<'static, Result<Bytes>>;
+
+#[async_trait]
+pub trait Host: Send + Sync {
+    fn name(&self) -> &HostName;
+    /// Where the host is. For `local`, this names the engine that was found.
+    fn address(&self) -> String;
+
+    /// Connects if need be, and says what was agreed with the engine.
+    async fn engine(&self) -> Result<EngineLink>;
+    /// A GET request to the Engine API.
+    async fn get(&self, path: &ApiPath) -> Result<Bytes>;
+    async fn stream(&self, path: &ApiPath) -> Result<ByteStream>;
+    /// Inspects a container, and teaches the masker its secrets and those of its stack's env files.
+    async fn inspect(&self, path: &ApiPath) -> Result<Container>;
+}
+
+pub struct EngineLink {
+    pub api_version: String,
+    /// The time on the engine's clock, never later than it really is.
+    pub now: Timestamp,
+}

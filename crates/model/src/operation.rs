@@ -1,0 +1,152 @@
+//! The record of a plan, from its preview to its result. All text in it is masked before it is stored.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::plan::{Risk, Stage, Subject};
+use crate::{Caller, Changed, Error, HostName, OperationId};
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum State {
+    Pending,
+    Queued,
+    Running,
+    Succeeded,
+    Failed,
+    Cancelled,
+    Interrupted,
+}
+
+impl State {
+    pub fn is_final(self) -> bool {
+        !matches!(self, Self::Pending | Self::Queued | Self::Running)
+    }
+}
+
+/// What a pending plan waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Need {
+    Confirm,
+    Person,
+}
+
+/// What let a plan run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Approval {
+    /// The approval mode asks nobody for this.
+    Policy,
+    Confirm,
+    /// A person's earlier yes, extended for an hour.
+    Grant,
+    /// A person, asked by the caller's own client.
+    Client,
+    /// A person at `quaymaster approve`, by login name.
+    Terminal(String),
+}
+
+impl fmt::Display for Approval {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Policy => f.write_str("policy"),
+            Self::Confirm => f.write_str("confirm"),
+            Self::Grant => f.write_str("person:earlier"),
+            Self::Client => f.write_str("person:client"),
+            Self::Terminal(user) => write!(f, "person:{user}"),
+        }
+    }
+}
+
+/// The step that has begun. All steps before it are done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Position {
+    pub stage: Stage,
+    pub index: usize,
+}
+
+/// One run of a Quaymaster process.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Owner(pub String);
+
+/// A keyed hash, in hex.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Digest(pub String);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Operation {
+    pub id: OperationId,
+    pub state: State,
+    pub caller: Caller,
+    pub tool: String,
+    pub host: HostName,
+    /// Two processes may give one name to different machines.
+    pub address: String,
+    pub subject: Subject,
+    pub stack: Option<String>,
+    pub summary: String,
+    pub rationale: Option<String>,
+    pub risk: Risk,
+    pub can_undo: bool,
+    pub undoes: Option<OperationId>,
+    pub undone_by: Option<OperationId>,
+
+    /// Of the caller, the host, the tool and its arguments.
+    pub call: Digest,
+    /// Of the call and all that its plan would do.
+    pub fingerprint: Digest,
+    pub need: Option<Need>,
+    pub approval: Option<Approval>,
+    /// How often a person has answered, which spends each question put to a client.
+    pub answers: u32,
+    /// The caller has not been told what became of it.
+    pub unheard: bool,
+
+    pub owner: Owner,
+    pub position: Option<Position>,
+    pub progress: Option<String>,
+    pub cancel_requested: bool,
+    pub changed: Changed,
+    pub results: Vec<String>,
+    pub error: Option<Error>,
+
+    pub created: Timestamp,
+    /// When it lapses, if it is still pending.
+    pub expires: Timestamp,
+    pub started: Option<Timestamp>,
+    pub ended: Option<Timestamp>,
+}
+
+impl Operation {
+    pub fn end(&mut self, state: State, error: Option<Error>) {
+        self.state = state;
+        self.error = error;
+        self.progress = None;
+        self.ended = Some(Timestamp::now());
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct OperationFilter {
+    pub stack: Option<String>,
+    pub state: Option<State>,
+    pub limit: u32,
+}

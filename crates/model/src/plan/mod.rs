@@ -1,0 +1,112 @@
+//! A plan is data. The preview, the risk and the run are all drawn from it.
+//!
+//! Plans are stored, so their serialised form may only grow.
+
+mod condition;
+mod risk;
+mod step;
+
+pub use condition::Condition;
+pub use risk::{Hazard, Mode, Resource, Risk};
+pub use step::{Action, EngineCall, Method, Step};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{HostName, OperationId};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Plan {
+    pub host: HostName,
+    /// One line in the imperative, such as `Restart container web`.
+    pub summary: String,
+    pub subject: Subject,
+    pub stack: Option<String>,
+    /// What else the person should know before saying yes.
+    pub notes: Vec<String>,
+    pub preconditions: Vec<Condition>,
+    pub steps: Vec<Step>,
+    /// Proves that the steps had their effect.
+    pub check: Vec<Step>,
+    pub on_failure: Vec<Step>,
+    /// Runs last, whatever happened.
+    pub cleanup: Vec<Step>,
+    pub undo: Undo,
+    /// The operation that this plan undoes.
+    pub undoes: Option<OperationId>,
+}
+
+/// What a plan acts on. A person's yes can be extended to it, and its operations take turns.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    #[strum(to_string = "container {0}")]
+    Container(String),
+    #[strum(to_string = "operation {0}")]
+    Operation(OperationId),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Undo {
+    /// Its preconditions are the state that the operation leaves behind.
+    By(Box<Plan>),
+    /// The reason, as a clause that can follow "because".
+    Impossible(String),
+}
+
+impl Undo {
+    /// For a plan that is itself an undo: its own undo is filled in when it is taken up.
+    pub fn not_planned() -> Self {
+        Self::Impossible("it is not planned yet".to_owned())
+    }
+}
+
+/// The lists of steps in a plan, in the order in which they can run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Steps,
+    Check,
+    OnFailure,
+    Cleanup,
+}
+
+impl Plan {
+    pub fn new(host: &HostName, subject: Subject, summary: impl Into<String>, undo: Undo) -> Self {
+        Self {
+            host: host.clone(),
+            summary: summary.into(),
+            subject,
+            stack: None,
+            notes: Vec::new(),
+            preconditions: Vec::new(),
+            steps: Vec::new(),
+            check: Vec::new(),
+            on_failure: Vec::new(),
+            cleanup: Vec::new(),
+            undo,
+            undoes: None,
+        }
+    }
+
+    pub fn stage(&self, stage: Stage) -> &[Step] {
+        match stage {
+            Stage::Steps => &self.steps,
+            Stage::Check => &self.check,
+            Stage::OnFailure => &self.on_failure,
+            Stage::Cleanup => &self.cleanup,
+        }
+    }
+
+    pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
+        [&self.steps, &self.check, &self.on_failure, &self.cleanup].into_iter().flatten()
+    }
+
+    pub fn hazards(&self) -> impl Iterator<Item = &Hazard> {
+        self.all_steps().flat_map(|step| &step.hazards)
+    }
+
+    pub fn risk(&self) -> Risk {
+        if self.hazards().next().is_some() { Risk::Destructive } else { Risk::Ordinary }
+    }
+}

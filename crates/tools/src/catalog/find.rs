@@ -1,0 +1,103 @@
+use std::cmp::Reverse;
+
+use quaymaster_model::Definition;
+
+use crate::prelude::*;
+
+const MOST_MATCHES: usize = 5;
+const MOST_WORDS: usize = 20;
+const FILLER: &[&str] = &[
+    "a", "an", "and", "for", "how", "i", "in", "is", "it", "my", "of", "on", "or", "the", "to",
+    "tool", "with",
+];
+/// Words that lead to each other's tools.
+const ALIKE: &[&[&str]] = &[
+    &["delete", "remove", "rm"],
+    &["ls", "ps", "list"],
+    &["ram", "memory"],
+    &["revert", "rollback", "undo"],
+    &["abort", "cancel"],
+    &["server", "machine", "host"],
+    &["history", "job", "operation"],
+];
+
+/// Search all tools, listed or not, by what you want to do. Gives their arguments.
+#[derive(Deserialize, JsonSchema)]
+pub struct FindTools {
+    query: String,
+}
+
+impl Tool for FindTools {
+    const NAME: &'static str = "find_tools";
+    const EFFECT: Effect = Effect::Read;
+    const REACH: Reach = Reach::Server;
+    const TOOLSETS: &'static [Toolset] = &[Toolset::Core];
+
+    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+        let catalog = cx.server.catalog();
+        let found: Vec<Value> =
+            search(catalog, &self.query).into_iter().take(MOST_MATCHES).map(describe).collect();
+        let all =
+            found.is_empty().then(|| catalog.iter().map(|tool| tool.name).collect::<Vec<_>>());
+        Ok(Answer::new(json!({ "tools": found, "all_tools": all })).rest("Try other words.").into())
+    }
+}
+
+fn describe(tool: &Definition) -> Value {
+    let explained = tool.parameters().filter(|parameter| !parameter.description().is_empty());
+    let arguments: Vec<String> = explained
+        .map(|parameter| format!("{}: {}", parameter.name, parameter.description()))
+        .collect();
+    json!({
+        "usage": tool.usage(),
+        "call_with": if tool.can_plan() { "call_change_tool" } else { "call_read_tool" },
+        "description": tool.signature().description,
+        "arguments": arguments.join(" "),
+    })
+}
+
+/// The tools that match any of the words, best first.
+pub fn search<'a>(catalog: &'a [Definition], query: &str) -> Vec<&'a Definition> {
+    let wanted: Vec<String> =
+        stems(query).filter(|word| !FILLER.contains(&word.as_str())).take(MOST_WORDS).collect();
+    let scored = catalog.iter().map(|tool| (score(tool, query, &wanted), tool));
+    let mut matches: Vec<_> = scored.filter(|(score, _)| *score > 0).collect();
+    matches.sort_by_key(|(score, _)| Reverse(*score));
+    let best = matches.first().map_or(0, |(score, _)| *score);
+    matches.into_iter().take_while(|(score, _)| score * 3 >= best).map(|(_, tool)| tool).collect()
+}
+
+fn score(tool: &Definition, query: &str, wanted: &[String]) -> usize {
+    if tool.name.eq_ignore_ascii_case(query.trim()) {
+        return 1000;
+    }
+    let own = || tool.parameters().filter(|parameter| !tool.is_shared(parameter.name));
+    let choices: String = own().map(|parameter| parameter.choices().join(" ") + " ").collect();
+    let arguments: String =
+        own().map(|parameter| format!("{} {} ", parameter.name, parameter.description())).collect();
+    let fields =
+        [(tool.name, 6), (&choices, 4), (&tool.signature().description, 3), (&arguments, 1)];
+    let weigh = |word: &String| {
+        let alike = ALIKE.iter().find(|group| group.iter().any(|member| stem(member) == *word));
+        let is_match = |other: String| {
+            other == *word
+                || alike.is_some_and(|group| group.iter().any(|member| stem(member) == other))
+        };
+        fields.iter().find(|(text, _)| stems(text).any(is_match)).map_or(0, |(_, weight)| *weight)
+    };
+    wanted.iter().map(weigh).sum()
+}
+
+fn stems(text: &str) -> impl Iterator<Item = String> {
+    text.split(|character: char| !character.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(stem)
+}
+
+fn stem(word: &str) -> String {
+    let word = word.to_lowercase();
+    let cut = ["ing", "ed", "es", "s", "e"]
+        .iter()
+        .find_map(|ending| word.strip_suffix(ending).filter(|stem| stem.len() > 2));
+    cut.filter(|_| !FILLER.contains(&word.as_str())).unwrap_or(&word).to_owned()
+}

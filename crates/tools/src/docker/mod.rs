@@ -1,0 +1,12 @@
+//! Containers.
+
+mod action;
+mod inspect;
+mod list;
+mod stats;
+mod words;
+
+pub use action::ContainerAction;
+pub use inspect::InspectContainer;
+pub use list::ListContainers;
+pub use stats::GetStats;

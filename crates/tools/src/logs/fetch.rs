@@ -1,0 +1,128 @@
+//! Reads no more of a log than the question needs. The Engine sends only about 20 MB a second.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use quaymaster_model::docker::{ApiPath, Container};
+use quaymaster_text::logs::{Framing, Query, Reader};
+use quaymaster_text::mask::Masker;
+use tokio::time::{Instant, timeout_at};
+
+use crate::prelude::*;
+
+const DEADLINE: Duration = Duration::from_secs(45);
+/// How many lines a search looks back, over all containers.
+const LOOK_BACK: usize = 200_000;
+/// The Engine stores a longer line in parts, and counts each as a line.
+const LONGEST_WHOLE_LINE: usize = 16 * 1024;
+
+/// How much of what was asked for was read.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Extent {
+    Whole,
+    NewestPart,
+    OldestPart,
+}
+
+impl Extent {
+    pub fn remark(self) -> Option<&'static str> {
+        match self {
+            Self::Whole => None,
+            Self::NewestPart => Some("Only the newest lines were searched; tail=0 searches all."),
+            Self::OldestPart => Some(
+                "Reading took too long, so the newest lines are missing; set since, or a tail without until.",
+            ),
+        }
+    }
+}
+
+pub struct Fetcher<'a> {
+    host: &'a dyn Host,
+    query: &'a Query,
+    masker: Arc<Masker>,
+    /// The most lines to ask of one container. None: all.
+    look_back: Option<usize>,
+    deadline: Instant,
+}
+
+struct Reading {
+    reader: Reader,
+    bytes: usize,
+    timed_out: bool,
+}
+
+impl<'a> Fetcher<'a> {
+    pub fn new(
+        host: &'a dyn Host,
+        query: &'a Query,
+        everything: bool,
+        containers: usize,
+        masker: Arc<Masker>,
+    ) -> Self {
+        let share =
+            (LOOK_BACK / containers.max(1)).max(query.tail.unwrap_or(0) * 2).max(LOOK_BACK / 20);
+        // The Engine takes its tail before it applies `until`, which could leave nothing.
+        let look_back = (!everything && query.until.is_none()).then_some(share);
+        Self { host, query, masker, look_back, deadline: Instant::now() + DEADLINE }
+    }
+
+    /// The Engine's tail may begin inside a trace or a long line, so it grows until it holds one
+    /// event more than is wanted, or the whole log.
+    pub async fn fetch(&self, container: &Container, source: &str) -> Result<(Reader, Extent)> {
+        let mut lines = self.look_back.map(|most| self.query.tail.map_or(most, |tail| tail + 1));
+        let mut bytes_before = None;
+        loop {
+            let Reading { reader, bytes, timed_out } = self.read(container, source, lines).await?;
+            let (Some(asked), Some(most), false) = (lines, self.look_back, timed_out) else {
+                return Ok((reader, if timed_out { Extent::OldestPart } else { Extent::Whole }));
+            };
+            let is_short = reader.lines_read() < asked as u64;
+            let has_enough =
+                self.query.tail.is_some_and(|tail| reader.events_matched() > tail as u64);
+            if has_enough
+                || (is_short && (bytes < LONGEST_WHOLE_LINE || asked >= most))
+                || bytes_before == Some(bytes)
+            {
+                return Ok((reader, Extent::Whole));
+            }
+            if asked >= most {
+                return Ok((reader, Extent::NewestPart));
+            }
+            (lines, bytes_before) = (Some((asked * 8).min(most)), Some(bytes));
+        }
+    }
+
+    async fn read(
+        &self,
+        container: &Container,
+        source: &str,
+        lines: Option<usize>,
+    ) -> Result<Reading> {
+        let path = ApiPath::new(["containers", container.id.as_str(), "logs"])
+            .query("stdout", 1)
+            .query("stderr", 1)
+            .query("timestamps", 1)
+            .query_if("tail", lines)
+            .time("since", self.query.since)
+            .time("until", self.query.until);
+        let framing =
+            if container.flag("/Config/Tty") { Framing::Raw } else { Framing::Multiplexed };
+        let mut reader = Reader::new(source, framing, self.query, self.masker.clone());
+        let mut chunks = self.host.stream(&path).await?;
+        let mut bytes = 0;
+        let timed_out = loop {
+            match timeout_at(self.deadline, chunks.next()).await {
+                Ok(Some(chunk)) if Instant::now() < self.deadline => {
+                    let chunk = chunk?;
+                    bytes += chunk.len();
+                    reader.feed(&chunk);
+                }
+                Ok(None) => break false,
+                _ => break true,
+            }
+        };
+        reader.end(timed_out);
+        Ok(Reading { reader, bytes, timed_out })
+    }
+}

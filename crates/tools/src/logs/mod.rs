@@ -1,0 +1,178 @@
+//! `get_logs`: which containers, which lines, and what to say about the rest.
+
+mod fetch;
+
+use futures_util::{StreamExt, stream};
+use jiff::Timestamp;
+use quaymaster_model::answer::BUDGET;
+use quaymaster_model::docker::{Container, SERVICE_LABEL, STACK_LABEL};
+use quaymaster_text::logs::{self, Query};
+use quaymaster_text::nearest::nearest;
+use regex::RegexBuilder;
+
+use crate::prelude::*;
+use crate::time::moment;
+use fetch::{Extent, Fetcher};
+
+const DEFAULT_TAIL: usize = 200;
+const MOST_AT_ONCE: usize = 8;
+/// Room for the fields around the lines.
+const FRAME: usize = 900;
+
+/// Logs of a container or a whole stack, in time order. Repeats fold into one line, and errors and stack traces are kept.
+#[derive(Deserialize, JsonSchema)]
+pub struct GetLogs {
+    /// A container or a stack.
+    name: String,
+    service: Option<String>,
+    /// Last lines; 0 for all. Default 200, or all that since, grep or level match.
+    #[schemars(range(max = 100_000))]
+    tail: Option<u32>,
+    /// 30m, 2d, or a UTC time.
+    since: Option<String>,
+    until: Option<String>,
+    /// A regex; ignores case.
+    grep: Option<String>,
+    /// This and worse.
+    level: Option<Level>,
+    /// Do not fold.
+    #[serde(default)]
+    raw: bool,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Level {
+    Debug,
+    Info,
+    Warn,
+    Error,
+}
+
+impl Tool for GetLogs {
+    const NAME: &'static str = "get_logs";
+    const EFFECT: Effect = Effect::Read;
+    const REACH: Reach = Reach::OneHost;
+    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks, Toolset::Docker];
+
+    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+        let host = cx.host()?;
+        let query = self.query(host.engine().await?.now)?;
+        let containers = self.containers(host).await?;
+        let fetcher =
+            Fetcher::new(host, &query, self.tail == Some(0), containers.len(), cx.server.masker());
+        let fetches: Vec<_> = containers
+            .iter()
+            .map(|one| fetcher.fetch(one, source_name(one, &containers)))
+            .collect();
+        let results: Vec<_> = stream::iter(fetches).buffered(MOST_AT_ONCE).collect().await;
+
+        let (mut readers, mut problems, mut extent) = (Vec::new(), Vec::new(), Extent::Whole);
+        for (container, result) in containers.iter().zip(results) {
+            match result {
+                Ok((reader, read)) => {
+                    readers.push(reader);
+                    extent = extent.max(read);
+                }
+                Err(error) if containers.len() == 1 => return Err(error),
+                Err(error) => problems.push(format!("{}: {}", container.name(), error.message)),
+            }
+        }
+        if readers.is_empty() {
+            return Err(Error::new(
+                Code::DockerError,
+                "No log could be read.",
+                "Mend what is named here.",
+            )
+            .with("unread", problems));
+        }
+        let report = logs::report(readers, &query, BUDGET - FRAME);
+        problems.extend(report.engine_errors);
+        let text = match report.lines_read {
+            _ if !report.text.is_empty() => report.text,
+            0 if query.since.is_none() && query.until.is_none() => "The log is empty.".to_owned(),
+            0 => "No lines in that window.".to_owned(),
+            read => format!("None of {read} lines matches."),
+        };
+        let cut: Vec<&str> = report.cut.as_deref().into_iter().chain(extent.remark()).collect();
+        let answer = json!({ "text": text, "cut": cut.join(" "), "unread": problems, "note": self.namesake(&containers) });
+        Ok(Answer::new(answer).rest("Narrow it with since, until, grep or level.").into())
+    }
+}
+
+impl GetLogs {
+    fn query(&self, now: Timestamp) -> Result<Query> {
+        let time = |name, text| given(text).map(|text| moment(name, text, now)).transpose();
+        let (since, until) = (time("since", &self.since)?, time("until", &self.until)?);
+        if since.zip(until).is_some_and(|(since, until)| since > until) {
+            return Err(Error::argument(
+                "`since` is later than `until`.",
+                "Swap them: since=2h until=1h is the hour before last.",
+            ));
+        }
+        let pattern = self.grep.as_deref().filter(|pattern| !pattern.is_empty());
+        let grep = pattern
+            .map(|pattern| {
+                RegexBuilder::new(pattern).case_insensitive(true).size_limit(1 << 20).build()
+            })
+            .transpose();
+        let grep = grep.map_err(|cause| {
+            Error::argument(
+                format!("`grep` is not a usable regex: {cause}"),
+                "Put a backslash before ( [ { * + ? to match them.",
+            )
+        })?;
+        let level = self.level.map(|level| match level {
+            Level::Debug => logs::Level::Debug,
+            Level::Info => logs::Level::Info,
+            Level::Warn => logs::Level::Warn,
+            Level::Error => logs::Level::Error,
+        });
+        // A tail would let a flood of one error push out the rare one that a search is for.
+        let is_search = since.is_some() || grep.is_some() || level.is_some();
+        let tail = self.tail.map_or((!is_search).then_some(DEFAULT_TAIL), |tail| {
+            Some(tail as usize).filter(|&tail| tail > 0)
+        });
+        Ok(Query { since, until, grep, level, tail, raw: self.raw })
+    }
+
+    async fn containers(&self, host: &dyn Host) -> Result<Vec<Container>> {
+        let Some(service) = given(&self.service) else {
+            return host.container_or_stack(&self.name).await;
+        };
+        // All are inspected, since one service's password shows up in another's log.
+        let mut members = host.stack_containers(&self.name).await?;
+        let services: Vec<String> = members
+            .iter()
+            .filter_map(|member| member.label(SERVICE_LABEL))
+            .map(str::to_owned)
+            .collect();
+        members.retain(|member| service == "*" || member.label(SERVICE_LABEL) == Some(service));
+        if members.is_empty() {
+            let next = nearest(service, services.iter().map(String::as_str))
+                .or(&format!("It has: {}.", services.join(", ")));
+            return Err(Error::new(
+                Code::NotFound,
+                format!("Stack {} has no service `{service}`.", self.name),
+                next,
+            ));
+        }
+        Ok(members)
+    }
+
+    fn namesake(&self, containers: &[Container]) -> Option<&'static str> {
+        let [only] = containers else { return None };
+        let is_both = self.service.is_none()
+            && only.name() == self.name
+            && only.label(STACK_LABEL) == Some(&self.name);
+        is_both.then_some("This is the container. For the whole stack of that name, add service=*.")
+    }
+}
+
+/// The service's name, unless replicas make it ambiguous.
+fn source_name<'a>(container: &'a Container, all: &[Container]) -> &'a str {
+    let is_alone = |service: &&str| {
+        all.iter().filter(|other| other.label(SERVICE_LABEL) == Some(service)).count() == 1
+    };
+    container.label(SERVICE_LABEL).filter(is_alone).unwrap_or(container.name())
+}

@@ -1,0 +1,31 @@
+use quaymaster_model::plan::{Action, Subject, Undo};
+use quaymaster_model::{OperationId, Plan};
+
+use crate::prelude::*;
+
+/// Stop a pending, queued or running operation.
+#[derive(Deserialize, JsonSchema)]
+pub struct CancelOperation {
+    id: OperationId,
+}
+
+impl Tool for CancelOperation {
+    const NAME: &'static str = "cancel_operation";
+    const EFFECT: Effect = Effect::Change;
+    const REACH: Reach = Reach::Server;
+    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks, Toolset::Docker];
+
+    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+        let operation = cx.server.operation(&self.id).await?;
+        let id = operation.id;
+        if operation.state.is_final() {
+            return Ok(Answer::new(json!({ "operation": id, "state": operation.state, "note": "It had ended already." })).into());
+        }
+        let summary = format!("Cancel {id} ({})", operation.summary);
+        let undo = Undo::Impossible("a cancelled operation cannot go on".to_owned());
+        let mut plan = Plan::new(&operation.host, Subject::Operation(id.clone()), summary, undo);
+        plan.stack = operation.stack;
+        plan.steps.push(Action::Cancel(id).into());
+        Ok(plan.into())
+    }
+}

@@ -1,0 +1,9 @@
+//! Plans and their runs.
+
+mod cancel;
+mod read;
+mod undo;
+
+pub use cancel::CancelOperation;
+pub use read::{GetOperation, ListOperations};
+pub use undo::UndoOperation;

@@ -1,0 +1,63 @@
+use quaymaster_model::operation::State;
+use quaymaster_model::plan::Undo;
+use quaymaster_model::{Changed, OperationId};
+
+use crate::prelude::*;
+
+/// Put back what an operation changed, if its target is still as it left it.
+#[derive(Deserialize, JsonSchema)]
+pub struct UndoOperation {
+    id: OperationId,
+}
+
+impl Tool for UndoOperation {
+    const NAME: &'static str = "undo_operation";
+    const EFFECT: Effect = Effect::Destructive;
+    const REACH: Reach = Reach::Server;
+    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks, Toolset::Docker];
+
+    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+        let operation = cx.server.operation(&self.id).await?;
+        let id = &operation.id;
+        let cannot = |reason: &str, next: &str| {
+            Error::new(Code::CannotUndo, format!("{id} cannot be undone, because {reason}."), next)
+        };
+        match &operation.undone_by {
+            Some(by) => {
+                return Err(cannot(
+                    &format!("{by} has undone it"),
+                    &format!("To redo it, undo {by}."),
+                ));
+            }
+            None if !operation.state.is_final() => {
+                return Err(cannot(
+                    &format!("it is still {}", operation.state),
+                    "Use cancel_operation.",
+                ));
+            }
+            None if operation.state != State::Succeeded && operation.changed == Changed::No => {
+                return Err(cannot("it changed nothing", "Nothing needs doing."));
+            }
+            None => {}
+        }
+        let mut original = cx.server.plan_of(id).await?;
+        let mut undo = match std::mem::replace(&mut original.undo, Undo::not_planned()) {
+            Undo::By(undo) => *undo,
+            Undo::Impossible(reason) => return Err(cannot(&reason, "Make a new change instead.")),
+        };
+        let host = cx.server.host(&undo.host)?;
+        for condition in &undo.preconditions {
+            if let Some(difference) = condition.difference(host).await? {
+                let message = format!("Things are no longer as {id} left them: {difference}.");
+                return Err(Error::new(
+                    Code::ChangedSince,
+                    message,
+                    "Look at the target, then make a new change instead.",
+                ));
+            }
+        }
+        undo.undoes = Some(id.clone());
+        undo.undo = Undo::By(Box::new(original));
+        Ok(undo.into())
+    }
+}

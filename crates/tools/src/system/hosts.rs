@@ -1,0 +1,37 @@
+use futures_util::future::join_all;
+use quaymaster_model::docker::{ApiPath, Listed};
+
+use crate::prelude::*;
+
+/// The hosts, whether each one's Docker answers now, and its approval mode.
+#[derive(Deserialize, JsonSchema)]
+pub struct ListHosts {}
+
+impl Tool for ListHosts {
+    const NAME: &'static str = "list_hosts";
+    const EFFECT: Effect = Effect::Read;
+    const REACH: Reach = Reach::Server;
+    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Docker, Toolset::Server];
+
+    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+        let rows = join_all(cx.server.hosts().into_iter().map(|host| row(host, cx))).await;
+        Ok(Answer::table("hosts", rows).rest("get_system_info takes any host's name.").into())
+    }
+}
+
+async fn row(host: &dyn Host, cx: &Context<'_>) -> Value {
+    let reached = async {
+        // Unlike a ping, this also shows that the engine lets us in.
+        host.json::<Vec<Listed>>(&ApiPath::new(["containers", "json"]).query("limit", 1)).await?;
+        host.engine().await
+    };
+    let reached = reached.await;
+    json!({
+        "name": host.name(),
+        "address": host.address(),
+        "docker": if reached.is_ok() { "up" } else { "down" },
+        "api": reached.as_ref().ok().map(|link| &link.api_version),
+        "approval": cx.server.mode(host.name()),
+        "problem": reached.as_ref().err().map(ToString::to_string),
+    })
+}

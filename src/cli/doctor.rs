@@ -1,0 +1,72 @@
+//! `quaymaster doctor`.
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use quaymaster_engine::{Engine, Kind};
+use quaymaster_model::answer::LARGE_BUDGET;
+use quaymaster_model::tool::Arguments;
+use quaymaster_model::{Answer, HostName};
+use serde_json::json;
+
+use super::call::call;
+use super::terminal::Format;
+
+struct Check {
+    subject: String,
+    /// What is well, or what is wrong and how to mend it.
+    finding: Result<String, String>,
+}
+
+pub async fn run(engine: &Arc<Engine>, file: Option<&Path>) -> ExitCode {
+    let settings = engine.settings();
+    let file = file.map_or("no file".to_owned(), |file| file.display().to_string());
+    let summary = format!(
+        "{file}; approval {}; {} tools listed",
+        settings.mode,
+        engine.listed_tools().count()
+    );
+    let state = engine.check_state().await.map(|()| settings.state_dir.display().to_string());
+    let mut checks = vec![
+        Check { subject: "settings".to_owned(), finding: Ok(summary) },
+        Check { subject: "state".to_owned(), finding: state.map_err(|error| error.to_string()) },
+    ];
+    checks.extend(join_all(settings.hosts.iter().map(|host| check_host(engine, &host.name))).await);
+
+    let rows = checks.iter().map(|check| {
+        let (Ok(detail) | Err(detail)) = &check.finding;
+        json!({ "check": check.subject, "result": if check.finding.is_ok() { "ok" } else { "FAILED" }, "detail": detail })
+    });
+    let table = Answer::table("checks", rows.collect::<Vec<_>>()).budget(10 * LARGE_BUDGET);
+    Format::default().show(&engine.exit().reply(Ok(table)));
+    if checks.iter().all(|check| check.finding.is_ok()) {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
+}
+
+async fn check_host(engine: &Arc<Engine>, name: &HostName) -> Check {
+    let arguments = Arguments::from_iter([("host".to_owned(), name.as_str().into())]);
+    let finding = call(engine, "get_system_info", arguments, false)
+        .await
+        .map_err(|error| error.to_string())
+        .and_then(|reply| {
+            let data = serde_json::Value::from(reply.data().clone());
+            let text = |pointer| {
+                data.pointer(pointer).and_then(|value| value.as_str()).unwrap_or("unknown")
+            };
+            match reply.kind() {
+                Kind::Failure => Err(format!("{} {}", text("/message"), text("/next"))),
+                _ => Ok(format!(
+                    "Docker {} (API {}) at {}",
+                    text("/docker/version"),
+                    text("/docker/api"),
+                    text("/docker/address")
+                )),
+            }
+        });
+    Check { subject: format!("host {name}"), finding }
+}

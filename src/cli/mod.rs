@@ -1,0 +1,91 @@
+//! The command line.
+
+mod approve;
+mod call;
+mod doctor;
+mod terminal;
+mod tools;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use quaymaster_engine::{ActivityFilter, Engine, Exit};
+use quaymaster_model::OperationId;
+
+use crate::settings::{self, Flags};
+use crate::{logging, mcp};
+use terminal::Format;
+
+/// Lets an AI agent operate Docker hosts safely. With no command, serves MCP over stdio.
+#[derive(Parser)]
+#[command(version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Call one tool. Exits with 1 on failure, and with 3 if the change still needs approval
+    Call(call::Arguments),
+    /// List the tools, or search them
+    Tools {
+        words: Vec<String>,
+        /// Print the whole reference as Markdown
+        #[arg(long, conflicts_with = "words")]
+        reference: bool,
+    },
+    /// Show the plans that wait, and take your answer. Needs a terminal
+    Approve { id: Option<String> },
+    /// Refuse a plan. Needs a terminal
+    Deny { id: String },
+    /// Show who changed what, newest first
+    Activity {
+        /// Only this host
+        #[arg(long, value_name = "HOST")]
+        on: Option<String>,
+        #[arg(long, default_value_t = 50)]
+        limit: u32,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Check the settings, the state folder and every host
+    Doctor,
+}
+
+impl Cli {
+    pub async fn run(self) -> ExitCode {
+        let loaded = match settings::load(self.flags) {
+            Ok(loaded) => loaded,
+            Err(error) => return Format::default().show(&Exit::before_start().reply(Err(error))),
+        };
+        let engine = Engine::new(loaded.settings, quaymaster_tools::all());
+        logging::start(loaded.log_level, engine.exit());
+        let code = match self.command {
+            None => {
+                return mcp::serve_stdio(engine)
+                    .await
+                    .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+            }
+            Some(Command::Call(arguments)) => call::run(&engine, arguments).await,
+            Some(Command::Tools { reference: true, .. }) => {
+                terminal::print(&tools::reference(engine.catalog()))
+            }
+            Some(Command::Tools { words, .. }) => {
+                Format::default().show(&tools::list(&engine, &words.join(" ")))
+            }
+            Some(Command::Approve { id }) => {
+                approve::approve(&engine, id.map(OperationId::new)).await
+            }
+            Some(Command::Deny { id }) => approve::deny(&engine, &OperationId::new(id)).await,
+            Some(Command::Activity { on, limit, format }) => {
+                format.show(&engine.activity(ActivityFilter { host: on, limit }).await)
+            }
+            Some(Command::Doctor) => doctor::run(&engine, loaded.file.as_deref()).await,
+        };
+        engine.drain().await;
+        code
+    }
+}

@@ -1,0 +1,151 @@
+//! JSON-RPC lines on stdin and stdout. Unlike rmcp's own transport, it answers every broken line.
+
+use std::io::{self, BufRead, Read, Write};
+use std::sync::Arc;
+use std::time::Duration;
+
+use quaymaster_engine::Engine;
+use rmcp::model::{ClientJsonRpcMessage, ErrorCode, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use rmcp::{RoleServer, ServiceExt};
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc;
+
+use super::Handler;
+
+const LONGEST_MESSAGE: u64 = 32 << 20;
+/// Looking after what an earlier process left can wait until the first replies are out.
+const RECOVERY_DELAY: Duration = Duration::from_millis(200);
+/// How long running operations get after a signal. What is cut off then is recorded as interrupted.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(8);
+
+/// Serves until stdin closes or a signal comes.
+pub async fn serve_stdio(engine: Arc<Engine>) -> io::Result<()> {
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let recovering = engine.clone();
+    tokio::spawn(async move {
+        tokio::time::sleep(RECOVERY_DELAY).await;
+        if let Err(error) = recovering.recover().await {
+            tracing::warn!("{error}");
+        }
+    });
+    let serving = async {
+        match Handler(engine.clone()).serve(Stdio::start()).await {
+            Ok(running) => drop(running.waiting().await),
+            Err(cause) => tracing::info!("the client left before it began: {cause}"),
+        }
+        engine.drain().await;
+    };
+    tokio::select! {
+        () = serving => return Ok(()),
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+    }
+    let _ = tokio::time::timeout(SHUTDOWN_GRACE, engine.drain()).await;
+    Ok(())
+}
+
+struct Stdio {
+    incoming: mpsc::Receiver<ClientJsonRpcMessage>,
+}
+
+impl Stdio {
+    fn start() -> Self {
+        let (sender, incoming) = mpsc::channel(16);
+        std::thread::spawn(move || read_messages(&mut io::stdin().lock(), &sender));
+        Self { incoming }
+    }
+}
+
+impl Transport<RoleServer> for Stdio {
+    type Error = io::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        // A client that is slow to read must not hold up running operations.
+        let writing = tokio::task::spawn_blocking(move || write_line(&message));
+        async { writing.await? }
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        self.incoming.recv().await
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn read_messages(
+    input: &mut impl BufRead,
+    sender: &mpsc::Sender<ClientJsonRpcMessage>,
+) -> io::Result<()> {
+    let mut has_seen_request = false;
+    loop {
+        let mut line = Vec::new();
+        if input.by_ref().take(LONGEST_MESSAGE).read_until(b'\n', &mut line)? == 0 {
+            return Ok(());
+        }
+        if line.len() as u64 == LONGEST_MESSAGE && !line.ends_with(b"\n") {
+            input.skip_until(b'\n')?;
+            let message = format!(
+                "The message is larger than {} MiB. Send less in one call.",
+                LONGEST_MESSAGE >> 20
+            );
+            refuse(&Value::Null, ErrorCode::INVALID_REQUEST, &message)?;
+            continue;
+        }
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+        match serde_json::from_slice::<ClientJsonRpcMessage>(line) {
+            _ if line.is_empty() => {}
+            Ok(message) => {
+                has_seen_request |= matches!(message, ClientJsonRpcMessage::Request(_));
+                // rmcp gives up on a client that opens with a response.
+                if has_seen_request && sender.blocking_send(message).is_err() {
+                    return Ok(());
+                }
+            }
+            Err(_) => explain(line)?,
+        }
+    }
+}
+
+/// Says what is wrong with a line without quoting it.
+fn explain(line: &[u8]) -> io::Result<()> {
+    match serde_json::from_slice::<Value>(line) {
+        Err(cause) => {
+            let message = format!(
+                "Not valid JSON at column {}. Send one JSON-RPC message per line.",
+                cause.column()
+            );
+            refuse(&Value::Null, ErrorCode::PARSE_ERROR, &message)
+        }
+        // Answering an answer could go back and forth for ever.
+        Ok(json) if json.get("error").or(json.get("result")).is_some() => Ok(()),
+        Ok(json) => {
+            let id = json
+                .get("id")
+                .filter(|id| id.is_string() || id.is_number())
+                .unwrap_or(&Value::Null);
+            let message = r#"Not a JSON-RPC 2.0 request. Send one object with "jsonrpc": "2.0", an id, a method and object params."#;
+            refuse(id, ErrorCode::INVALID_REQUEST, message)
+        }
+    }
+}
+
+fn refuse(id: &Value, code: ErrorCode, message: &str) -> io::Result<()> {
+    write_line(
+        &json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }),
+    )
+}
+
+fn write_line(message: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    io::stdout().lock().write_all(&line)
+}

@@ -1,0 +1,115 @@
+//! Settings: a flag beats a variable, which beats the file.
+
+mod file;
+mod flags;
+mod hosts;
+mod variables;
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use etcetera::BaseStrategy;
+use quaymaster_engine::Settings;
+use quaymaster_model::plan::Mode;
+use quaymaster_model::tool::Toolset;
+use quaymaster_model::{Code, Error, Result};
+use quaymaster_text::nearest::nearest;
+use strum::VariantNames;
+use tracing::level_filters::LevelFilter;
+
+use file::File;
+pub use flags::Flags;
+
+pub struct Loaded {
+    pub settings: Settings,
+    pub log_level: LevelFilter,
+    /// The settings file, if there is one.
+    pub file: Option<PathBuf>,
+}
+
+pub fn load(flags: Flags) -> Result<Loaded> {
+    let flags = variables::fill(flags)?;
+    let folders = etcetera::choose_base_strategy().ok();
+    let default_file =
+        folders.as_ref().map(|folders| folders.config_dir().join("quaymaster/config.toml"));
+    let path = flags
+        .config
+        .as_deref()
+        .map(absolute)
+        .or(default_file.filter(|path| path.symlink_metadata().is_ok()));
+    let file = path.as_deref().map(File::read).transpose()?.unwrap_or_default();
+
+    let default_state =
+        folders.map(|folders| folders.state_dir().unwrap_or(folders.data_dir()).join("quaymaster"));
+    let state_dir =
+        flags.state_dir.as_deref().map(absolute).or(file.state_dir).or(default_state.clone());
+    let state_dir = state_dir
+        .ok_or_else(|| invalid("There is no home folder to keep state in.", "Set --state-dir."))?;
+
+    let approval =
+        flags.approval.or(file.approval).map(|mode| choice("approval", &mode)).transpose()?;
+    let read_only = flags.read_only.or(file.read_only).unwrap_or(false);
+    let toolsets = flags.toolsets.map(|list| vec![list]).or(file.toolsets).unwrap_or_default();
+    let toolsets =
+        toolsets.iter().flat_map(|list| list.split(',')).filter(|name| !name.trim().is_empty());
+    let toolsets: Vec<Toolset> =
+        toolsets.map(|name| choice("toolsets", name)).collect::<Result<_>>()?;
+
+    let settings = Settings {
+        hosts: hosts::merge(&flags.host, file.hosts)?,
+        mode: if read_only { Mode::ReadOnly } else { approval.unwrap_or_default() },
+        toolsets: if toolsets.is_empty() { vec![Toolset::Core] } else { toolsets },
+        approve_command: approve_command(&state_dir, default_state.as_deref()),
+        state_dir,
+        protected: file.protected,
+        retention: file.retention,
+        secrets: variables::secrets(),
+    };
+    Ok(Loaded { settings, log_level: log_level(flags.log_level.or(file.log_level))?, file: path })
+}
+
+fn approve_command(state_dir: &Path, default: Option<&Path>) -> String {
+    if Some(state_dir) == default {
+        return "quaymaster approve".to_owned();
+    }
+    format!(
+        "quaymaster --state-dir '{}' approve",
+        state_dir.display().to_string().replace('\'', r"'\''")
+    )
+}
+
+fn log_level(given: Option<String>) -> Result<LevelFilter> {
+    let level = given.as_deref().map_or("warn", str::trim);
+    level.parse().map_err(|_| {
+        invalid(
+            format!("`log_level` cannot be `{level}`."),
+            "It can be: off, error, warn, info, debug.",
+        )
+    })
+}
+
+fn choice<T: FromStr + VariantNames>(setting: &str, given: &str) -> Result<T> {
+    given.trim().replace('_', "-").parse().map_err(|_| {
+        let near = nearest(given, T::VARIANTS.iter().copied()).or("");
+        invalid(
+            format!("`{setting}` cannot be `{given}`."),
+            format!("{near} It can be: {}.", T::VARIANTS.join(", ")).trim(),
+        )
+    })
+}
+
+/// MCP clients start the server without a shell, so nothing else expands `~`.
+fn resolve(path: &Path, base: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => base.join(path),
+    }
+}
+
+fn absolute(path: &Path) -> PathBuf {
+    resolve(path, &std::env::current_dir().unwrap_or_default())
+}
+
+fn invalid(message: impl Into<String>, next: impl Into<String>) -> Error {
+    Error::new(Code::InvalidSettings, message, next)
+}

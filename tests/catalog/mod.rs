@@ -1,0 +1,6 @@
+//! Promises that hold for every tool. Each test takes the tools from the server, so new ones are covered too.
+
+mod calls;
+mod safety;
+mod schemas;
+mod world;

@@ -1,0 +1,160 @@
+//! A small world with secrets planted in it, and calls of every tool that aim at it.
+
+use crate::support::lab::{IDLE, unique};
+use crate::support::*;
+
+pub const IN_ENVIRONMENT: &str = "plum-Otter-4471";
+pub const IN_ENV_FILE: &str = "fig-Walrus-9032";
+pub const IN_ARGUMENTS: &str = "pear@tree99";
+pub const IN_OWN_SETTINGS: &str = "lime-Badger-5517";
+pub const SECRETS: [&str; 4] = [IN_ENVIRONMENT, IN_ENV_FILE, IN_ARGUMENTS, IN_OWN_SETTINGS];
+
+pub struct World {
+    pub user: User,
+    stack: String,
+    running: Container,
+    stopped: Container,
+    operations: Vec<String>,
+}
+
+impl World {
+    pub fn new() -> Self {
+        let user = User::new()
+            .with("QUAYMASTER_TOOLSETS", "all")
+            .with("QUAYMASTER_LOG_LEVEL", "trace")
+            .with("BACKUP_PASSWORD", IN_OWN_SETTINGS);
+        let stack = unique("world");
+        let folder = user
+            .write("stack/.env", format!("API_TOKEN={IN_ENV_FILE}\n"))
+            .parent()
+            .unwrap()
+            .to_owned();
+        let all = SECRETS.join(" ");
+        let member = |service: &str| {
+            let options = [
+                format!("--label=com.docker.compose.project={stack}"),
+                format!("--label=com.docker.compose.service={service}"),
+                format!("--label=com.docker.compose.project.working_dir={}", folder.display()),
+                format!("--label=remark=uses {all}"),
+                format!("--env=DB_PASSWORD={IN_ENVIRONMENT}"),
+                format!("--env=DSN=pg://u:{IN_ENVIRONMENT}@db/x"),
+                format!("--health-cmd=echo saw {all}; false"),
+                "--health-interval=1s".to_owned(),
+            ];
+            let script = format!("echo ERROR tried {all}; {IDLE}");
+            let command = ["lab/busybox", "sh", "-c", &script, "--requirepass", IN_ARGUMENTS];
+            Engine::Local
+                .run_image(&options.iter().map(String::as_str).chain(command).collect::<Vec<_>>())
+        };
+        let (running, stopped) = (member("app"), member("db"));
+        eventually("a health check", || running.field("State.Health.Log") != "[]");
+
+        // Made from the shell, so that to an MCP client they are somebody else's.
+        let name = format!("name={}", stopped.name);
+        let done =
+            user.run(&["call", "container_action", &name, "action=stop", "--yes"]).operation();
+        let pending = user.run(&["call", "container_action", &name, "action=start"]).operation();
+        Self { user, stack, running, stopped, operations: vec![done, pending] }
+    }
+
+    /// All that a tool could change here.
+    pub fn snapshot(&self) -> String {
+        let describe = |container: &Container| {
+            ["Id", "Name", "State.Status", "State.StartedAt"].map(|field| container.field(field))
+        };
+        let pending =
+            self.user.run(&["call", "get_operation", &format!("id={}", self.operations[1])]);
+        let files = std::fs::read(self.user.path("stack/.env")).unwrap();
+        format!(
+            "{:?}",
+            (describe(&self.running), describe(&self.stopped), pending.field("state"), files)
+        )
+    }
+
+    /// The values to try for an argument. None for one that is best left out.
+    fn samples(&self, name: &str, schema: &Value) -> Option<Vec<Value>> {
+        let texts = |texts: &[&str]| texts.iter().map(|&text| json!(text)).collect();
+        Some(match name {
+            "confirm" | "wait_seconds" | "rationale" => return None,
+            _ if schema["enum"].is_array() => schema["enum"].as_array()?.clone(),
+            _ if schema["type"] == "boolean" => vec![json!(true)],
+            "name" => texts(&[&self.running.name, &self.stopped.name, &self.stack]),
+            "id" => self.operations.iter().map(|id| json!(id)).collect(),
+            "section" => {
+                texts(&["all", "env", "labels", "health", "Args", "Args.3", "Config.Labels.remark"])
+            }
+            "service" => texts(&["app"]),
+            "grep" | "query" => texts(&["tried"]),
+            "tool" => texts(&["list_hosts"]),
+            _ => return None,
+        })
+    }
+
+    /// Every mix of the tool's required arguments, alone and with each optional one.
+    fn arguments(&self, tool: &Value) -> Vec<Value> {
+        let schema = &tool["inputSchema"];
+        let with = |calls: &[Value], name: &str, samples: &[Value]| -> Vec<Value> {
+            let extend = |(call, sample): (&Value, &Value)| {
+                let mut call = call.clone();
+                call[name] = sample.clone();
+                call
+            };
+            calls
+                .iter()
+                .flat_map(|call| samples.iter().map(move |sample| (call, sample)))
+                .map(extend)
+                .collect()
+        };
+        let required: Vec<&str> =
+            schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+        let mut bare = vec![json!({})];
+        for name in &required {
+            let samples = self.samples(name, &schema["properties"][name]);
+            bare = with(
+                &bare,
+                name,
+                &samples.unwrap_or_else(|| {
+                    panic!("add samples for `{name}`, which {} needs", tool["name"])
+                }),
+            );
+        }
+        let optional = schema["properties"]
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(name, _)| !required.contains(&name.as_str()));
+        let varied = optional.flat_map(|(name, schema)| {
+            with(&bare, name, &self.samples(name, schema).unwrap_or_default())
+        });
+        varied.chain(bare.clone()).collect()
+    }
+
+    /// Calls of every tool that the server lists.
+    pub fn calls(&self, server: &mut Server) -> Vec<ToolCall> {
+        let mut calls = Vec::new();
+        for tool in server.tools() {
+            let (name, is_read) =
+                (tool["name"].as_str().unwrap(), tool["annotations"]["readOnlyHint"] == true);
+            calls.extend(self.arguments(&tool).into_iter().map(|arguments| ToolCall {
+                tool: name.to_owned(),
+                is_read,
+                arguments,
+            }));
+        }
+        let through = |call: &ToolCall| ToolCall {
+            tool: "call_change_tool".to_owned(),
+            is_read: false,
+            arguments: json!({"tool": call.tool, "arguments": call.arguments}),
+        };
+        let forwarded: Vec<ToolCall> =
+            calls.iter().filter(|call| !call.is_read).map(through).collect();
+        calls.extend(forwarded);
+        calls
+    }
+}
+
+pub struct ToolCall {
+    pub tool: String,
+    pub is_read: bool,
+    pub arguments: Value,
+}

@@ -1,0 +1,20 @@
+pub mod lab;
+pub mod mcp;
+mod user;
+
+use std::time::{Duration, Instant};
+
+pub use lab::{Container, Engine};
+pub use mcp::{Person, Reply, Server};
+pub use serde_json::{Value, json};
+pub use user::User;
+
+/// Waits for something that is sure to come, however loaded the machine is.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed() < Duration::from_secs(60), "still waiting for {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
