@@ -132,3 +132,21 @@ fn tools_cannot_reach_a_host_but_through_the_read_only_trait() {
         assert!(!manifest.contains(forbidden), "the tools depend on {forbidden}");
     }
 }
+
+#[test]
+fn a_host_that_is_down_is_an_error_for_every_tool() {
+    let world = World::new();
+    let mut server = world.user.serve(&["--host", "dead=unix:///nonexistent/docker.sock"]);
+    let with_host: Vec<Value> = server
+        .tools()
+        .into_iter()
+        .filter(|tool| tool["inputSchema"]["properties"]["host"].is_object())
+        .collect();
+    for call in world
+        .calls(&mut server)
+        .into_iter()
+        .filter(|call| with_host.iter().any(|tool| tool["name"] == call.tool))
+    {
+        server.call(&call.tool, call.arguments).fails("docker_unavailable").has("dead");
+    }
+}

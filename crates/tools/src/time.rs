@@ -24,14 +24,15 @@ pub fn moment(argument: &str, text: &str, now: Timestamp) -> Result<Timestamp> {
             .filter(|&at| at <= now)
             .or(in_utc(today.yesterday().ok()?.to_datetime(time)))
     };
-    let read =
-        (text == "now").then_some(now).or_else(|| text.parse().ok()).or_else(unix).or_else(ago);
-    read.or_else(|| in_utc(text.parse().ok()?)).or_else(last_at_clock_time).ok_or_else(|| {
-        Error::argument(
-            format!("`{argument}` is not a time: `{text}`."),
-            "Use a form such as 30m, 2d, 14:05 or 2026-03-09T14:05:00Z.",
-        )
-    })
+    let read = (text == "now").then_some(now).or_else(|| text.parse().ok()).or_else(unix);
+    read.or_else(|| in_utc(text.parse().ok()?)).or_else(last_at_clock_time).or_else(ago).ok_or_else(
+        || {
+            Error::argument(
+                format!("`{argument}` is not a time: `{text}`."),
+                "Use a form such as 30m, 2d, 14:05 or 2026-03-09T14:05:00Z.",
+            )
+        },
+    )
 }
 
 pub fn seconds_since(time: Timestamp, now: Timestamp) -> u64 {

@@ -83,7 +83,11 @@ fn score(tool: &Definition, query: &str, wanted: &[String]) -> usize {
             other == *word
                 || alike.is_some_and(|group| group.iter().any(|member| stem(member) == other))
         };
-        fields.iter().find(|(text, _)| stems(text).any(is_match)).map_or(0, |(_, weight)| *weight)
+        fields
+            .iter()
+            .filter(|(text, _)| stems(text).any(is_match))
+            .map(|(_, weight)| weight)
+            .sum::<usize>()
     };
     wanted.iter().map(weigh).sum()
 }
