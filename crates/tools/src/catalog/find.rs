@@ -100,7 +100,7 @@ fn stems(text: &str) -> impl Iterator<Item = String> {
 
 fn stem(word: &str) -> String {
     let word = word.to_lowercase();
-    let cut = ["ing", "ed", "es", "s", "e"]
+    let cut = ["es", "s", "e"]
         .iter()
         .find_map(|ending| word.strip_suffix(ending).filter(|stem| stem.len() > 2));
     cut.filter(|_| !FILLER.contains(&word.as_str())).unwrap_or(&word).to_owned()
