@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use quaymaster_hosts::{Address, HostSettings, variable};
-use quaymaster_model::{HostName, Result};
+use quaymaster_model::{Error, HostName, Result};
 
 use super::file::FileHost;
 use super::{choice, invalid};
@@ -61,7 +61,9 @@ fn host(name: String, entry: FileHost) -> Result<HostSettings> {
         ));
     }
     let address = match entry.address {
-        Some(address) => address.parse()?,
+        Some(address) => address.parse().map_err(|error: Error| {
+            invalid(format!("Host `{name}`: {}", error.message), error.next)
+        })?,
         None if name == "local" => Address::Local,
         None => {
             return Err(invalid(

@@ -3,6 +3,7 @@
 use quaymaster_hosts::variable;
 use quaymaster_model::Result;
 use quaymaster_text::mask::{Secret, secrets_in_variables};
+use tracing::level_filters::LevelFilter;
 
 use super::{Flags, invalid};
 
@@ -33,6 +34,12 @@ fn switch(name: &str) -> Result<Option<bool>> {
     }
 }
 
+/// Other programs read `LOG_LEVEL` too, so a value meant for them is passed over.
+fn log_level() -> Option<String> {
+    let (level, name) = setting("LOG_LEVEL")?;
+    (name != "LOG_LEVEL" || level.parse::<LevelFilter>().is_ok()).then_some(level)
+}
+
 /// Fills in what no flag gave.
 pub fn fill(flags: Flags) -> Result<Flags> {
     let listed_hosts = || {
@@ -50,7 +57,7 @@ pub fn fill(flags: Flags) -> Result<Flags> {
         approval: flags.approval.or_else(|| text("APPROVAL")),
         read_only: flags.read_only.or(switch("READ_ONLY")?),
         toolsets: flags.toolsets.or_else(|| text("TOOLSETS")),
-        log_level: flags.log_level.or_else(|| text("LOG_LEVEL")),
+        log_level: flags.log_level.or_else(log_level),
     })
 }
 

@@ -6,6 +6,7 @@ use quaymaster_model::docker::{ApiPath, Container, parse};
 use quaymaster_model::host::{ByteStream, EngineLink};
 use quaymaster_model::plan::EngineCall;
 use quaymaster_model::{Host, HostName, Result};
+use serde_json::Value;
 
 use crate::docker::{Client, Endpoint};
 use crate::secrets::Learner;
@@ -61,7 +62,7 @@ impl Host for Connection {
 
     async fn inspect(&self, path: &ApiPath) -> Result<Container> {
         let docker = self.docker()?;
-        let container = Container::new(parse(&docker.get(path).await?)?);
+        let container = Container::new(Value::Object(parse(&docker.get(path).await?)?));
         self.learner.learn_container(&container);
         if docker.endpoint().is_on_this_machine() {
             self.learner.learn_env_files(&container);

@@ -79,7 +79,10 @@ impl Client {
             plan::Method::Delete => Method::DELETE,
         };
         self.version().await?;
-        let exchange = async { self.body(self.request(method, &call.path).await?).await };
+        let exchange = async {
+            let accepted = self.request(method, &call.path).await?;
+            self.body(accepted).await.map_err(|error| error.changed(Changed::Unknown))
+        };
         match self.within(Duration::from_secs(call.deadline_seconds), exchange).await {
             Err(error) if error.code == Code::Timeout => Err(error.changed(Changed::Unknown)),
             answer => answer.map(drop),
@@ -98,7 +101,10 @@ impl Client {
             }
             let message = refusal::message(&self.body(response).await?);
             if renegotiated || !refusal::is_about_version(status, &message) {
-                return Err(refusal::refused(&self.host, status, &message));
+                let may_have_acted =
+                    method != Method::GET && refusal::may_have_acted(status, &message);
+                let changed = if may_have_acted { Changed::Unknown } else { Changed::No };
+                return Err(refusal::refused(&self.host, status, &message).changed(changed));
             }
             // The engine was replaced, or is too new for the version that its ping suggested.
             version = self.negotiate_by_range().await?;

@@ -13,7 +13,10 @@ const SYSTEM_SOCKET: &str = "/var/run/docker.sock";
 pub fn local_endpoint() -> Result<Endpoint> {
     if let Some(host) = variable("DOCKER_HOST") {
         let tls = variable("DOCKER_TLS_VERIFY").or(variable("DOCKER_TLS")).map(|_| cert_folder());
-        return endpoint(&host, tls);
+        return endpoint(&host, tls).map_err(|error| Error {
+            message: format!("DOCKER_HOST: {}", error.message),
+            ..error
+        });
     }
     let current = || {
         Some(

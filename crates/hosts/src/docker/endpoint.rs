@@ -16,7 +16,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpStream, UnixStream};
 use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::crypto::aws_lc_rs;
-use tokio_rustls::rustls::pki_types::pem::PemObject;
+use tokio_rustls::rustls::pki_types::pem::{self, PemObject};
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use tokio_rustls::rustls::{ClientConfig, RootCertStore};
 
@@ -85,6 +85,9 @@ fn tls_connector(folder: &Path) -> io::Result<TlsConnector> {
     let certificates = |name: &str| {
         CertificateDer::pem_file_iter(folder.join(name))
             .and_then(Iterator::collect::<Result<Vec<_>, _>>)
+            .and_then(
+                |found| if found.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(found) },
+            )
             .map_err(|cause| unreadable(name, cause))
     };
     let mut roots = RootCertStore::empty();
@@ -95,7 +98,12 @@ fn tls_connector(folder: &Path) -> io::Result<TlsConnector> {
     let config = if folder.join("cert.pem").exists() {
         let key = PrivateKeyDer::from_pem_file(folder.join("key.pem"))
             .map_err(|cause| unreadable("key.pem", cause))?;
-        builder.with_client_auth_cert(certificates("cert.pem")?, key).map_err(io::Error::other)?
+        builder.with_client_auth_cert(certificates("cert.pem")?, key).map_err(|cause| {
+            io::Error::other(format!(
+                "{} does not fit cert.pem: {cause}",
+                folder.join("key.pem").display()
+            ))
+        })?
     } else {
         builder.with_no_client_auth()
     };

@@ -9,11 +9,37 @@ use serde_json::Value;
 
 use super::Endpoint;
 
+/// Anything longer that is not JSON is some proxy's error page.
+const LONGEST_PLAIN_MESSAGE: usize = 300;
+/// What each layer of the runtime puts in front of the cause.
+const WRAPPERS: [&str; 5] = [
+    "failed to create task for container: ",
+    "failed to create shim task: ",
+    "OCI runtime create failed: ",
+    "runc create failed: ",
+    "unable to start container process: ",
+];
+
 /// The engine's own words for a refusal.
 pub fn message(body: &[u8]) -> String {
     let json: Value = serde_json::from_slice(body).unwrap_or_default();
-    let text = json["message"].as_str().map_or_else(|| String::from_utf8_lossy(body), Into::into);
-    terminal::plain(text.trim().trim_end_matches('.')).into_owned()
+    let text = match json["message"].as_str() {
+        Some(text) => WRAPPERS.iter().fold(text.to_owned(), |text, noise| text.replace(noise, "")),
+        // Left out whole, since a cut before masking could leave part of a secret.
+        None if body.len() > LONGEST_PLAIN_MESSAGE => "a page that is not Docker's".to_owned(),
+        None => String::from_utf8_lossy(body).into_owned(),
+    };
+    terminal::plain(text.trim().trim_end_matches('.').trim_end_matches(": unknown")).into_owned()
+}
+
+/// Whether a change that was refused may have been made, or half made, all the same.
+pub fn may_have_acted(status: StatusCode, message: &str) -> bool {
+    let is_from_gateway = matches!(status, StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT);
+    let message = message.to_ascii_lowercase();
+    let has_signalled = ["cannot restart", "cannot stop", "cannot kill"]
+        .iter()
+        .any(|words| message.starts_with(words));
+    is_from_gateway || (status.is_server_error() && has_signalled)
 }
 
 pub fn is_about_version(status: StatusCode, message: &str) -> bool {
@@ -27,9 +53,11 @@ pub fn refused(host: &HostName, status: StatusCode, message: &str) -> Error {
             (Code::PortInUse, "Stop what holds the port, or publish another.")
         }
         _ if says("ultiple IDs found") => (Code::Ambiguous, "Give the name, or more of the id."),
-        _ if says("HTTP request to an HTTPS server") => {
-            (Code::DockerUnavailable, "Use a tcp:// address for TLS.")
-        }
+        _ if says("HTTP request to an HTTPS server") => (
+            Code::DockerUnavailable,
+            "For TLS, use a tcp:// address; with DOCKER_HOST, also set DOCKER_TLS_VERIFY=1.",
+        ),
+        _ if says("nvalid signal") => (Code::InvalidArgument, "Use a name such as HUP or USR1."),
         _ if says("does not support reading") => (
             Code::DockerError,
             "Read the logs where that driver sends them, or use the `local` log driver.",

@@ -83,19 +83,25 @@ fn section<'a>(raw: &'a Value, path: &str) -> Result<&'a Value> {
             Some(next) => next,
             None if long_form.is_some() => return Ok(&Value::Null),
             None => {
-                let names: Vec<&str> =
-                    value.as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect();
-                let next = nearest(step, names.iter().copied())
-                    .or(&format!("There are: {}.", names.join(", ")));
                 return Err(Error::new(
                     Code::NotFound,
                     format!("There is no section `{step}` in `{path}`."),
-                    next,
+                    sections_in(value, step),
                 ));
             }
         };
     }
     Ok(value)
+}
+
+fn sections_in(value: &Value, wanted: &str) -> String {
+    match value.as_object().filter(|fields| !fields.is_empty()) {
+        Some(fields) => {
+            let names: Vec<&str> = fields.keys().map(String::as_str).collect();
+            nearest(wanted, names.iter().copied()).or(&format!("There are: {}.", names.join(", ")))
+        }
+        None => "Ask for the section that would hold it.".to_owned(),
+    }
 }
 
 fn summary(container: &Container, exit: Option<Exit>, now: Timestamp, masker: &Masker) -> Value {
@@ -145,7 +151,7 @@ fn command_line(words: &Value) -> String {
     let words = words.as_array().into_iter().flatten().filter_map(Value::as_str);
     let quoted = words.map(|word| {
         if word.is_empty() || word.contains(char::is_whitespace) {
-            format!("'{word}'")
+            format!("'{}'", word.replace('\'', r"'\''"))
         } else {
             word.to_owned()
         }
@@ -181,7 +187,11 @@ fn mounts(container: &Container) -> Vec<Value> {
         let source = if mount["Type"] == "volume" { &mount["Name"] } else { &mount["Source"] };
         json!({ "type": mount["Type"], "source": source, "target": mount["Destination"], "mode": if mount["RW"] == true { "rw" } else { "ro" } })
     };
-    container.list("/Mounts").iter().map(describe).collect()
+    // Those made with `--tmpfs` are not among the mounts.
+    let in_memory = container.at("/HostConfig/Tmpfs").as_object().into_iter().flatten();
+    let in_memory =
+        in_memory.map(|(target, _)| json!({ "type": "tmpfs", "source": null, "target": target }));
+    container.list("/Mounts").iter().map(describe).chain(in_memory).collect()
 }
 
 /// Without the bookkeeping of Compose and of image builders.

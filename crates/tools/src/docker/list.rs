@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use futures_util::future::{join, join_all};
 use quaymaster_model::ContainerId;
-use quaymaster_model::docker::{ContainerState, Exit, Health, Listed, STACK_LABEL};
+use quaymaster_model::docker::{ContainerState, Exit, Health, Listed, Phase, STACK_LABEL};
 use quaymaster_text::nearest::nearest;
 
 use super::words;
@@ -10,6 +10,8 @@ use crate::prelude::*;
 
 /// Each costs a request, and more than this many are not read one by one anyway.
 const MOST_RESTARTS_COUNTED: usize = 32;
+/// A container that its restart policy brought back this lately is taken to be in a crash loop.
+const CRASH_LOOP_SECONDS: u64 = 60;
 
 /// Containers, running or not, with state, health, restarts, image and ports.
 #[derive(Deserialize, JsonSchema)]
@@ -24,7 +26,7 @@ pub struct ListContainers {
     label: Option<String>,
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Wanted {
     Running,
@@ -69,6 +71,9 @@ impl Tool for ListContainers {
         let restarts = count_restarts(host, &shown, &exits).await;
         let mut rows: Vec<Row<'_>> =
             shown.iter().map(|container| row(container, &exits, &restarts)).collect();
+        if self.state == Some(Wanted::Restarting) {
+            rows.retain(Row::is_in_crash_loop);
+        }
         rows.sort_by_key(|row| (!row.is_in_trouble(), row.name));
         let note = rows.is_empty().then(|| self.near_miss(&all)).filter(|note| !note.is_empty());
         Ok(Answer::table("containers", rows)
@@ -91,11 +96,12 @@ impl ListContainers {
             && given(&self.image).is_none_or(|image| has_part(&container.image, image))
             && self.state.is_none_or(|wanted| match wanted {
                 Wanted::Running => state == ContainerState::Running,
-                Wanted::Stopped => state.phase() == quaymaster_model::docker::Phase::Stopped,
+                Wanted::Stopped => state.phase() == Phase::Stopped,
                 Wanted::Exited => state == ContainerState::Exited,
                 Wanted::Created => state == ContainerState::Created,
                 Wanted::Paused => state == ContainerState::Paused,
-                Wanted::Restarting => state == ContainerState::Restarting,
+                // Narrowed once the restarts are counted.
+                Wanted::Restarting => state.phase() == Phase::Running,
                 Wanted::Unhealthy => container.health() == Some(Health::Unhealthy),
                 Wanted::All => true,
             })
@@ -177,6 +183,11 @@ fn row<'a>(
 }
 
 impl Row<'_> {
+    fn is_in_crash_loop(&self) -> bool {
+        let is_just_back = self.for_seconds.is_some_and(|up| up < CRASH_LOOP_SECONDS);
+        self.state == ContainerState::Restarting || (self.restarts.is_some() && is_just_back)
+    }
+
     /// These come first, so that a cut never hides them.
     fn is_in_trouble(&self) -> bool {
         self.restarts.is_some()

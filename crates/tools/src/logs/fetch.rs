@@ -17,6 +17,11 @@ const LOOK_BACK: usize = 200_000;
 /// The Engine stores a longer line in parts, and counts each as a line.
 const LONGEST_WHOLE_LINE: usize = 16 * 1024;
 
+/// Lines read before the tail, so that the start of a private key in it is seen.
+const LEAD_IN: usize = 128;
+/// A trace whose start was not read can fall apart into this many events.
+const MOST_FRAGMENTS: usize = 16;
+
 /// How much of what was asked for was read.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Extent {
@@ -67,10 +72,18 @@ impl<'a> Fetcher<'a> {
         Self { host, query, masker, look_back, deadline: Instant::now() + DEADLINE }
     }
 
-    /// The Engine's tail may begin inside a trace or a long line, so it grows until it holds one
-    /// event more than is wanted, or the whole log.
+    /// The Engine's tail may begin inside a trace or a long line, so it grows until the wanted
+    /// events are clear of its start, or it holds the whole log.
     pub async fn fetch(&self, container: &Container, source: &str) -> Result<(Reader, Extent)> {
-        let mut lines = self.look_back.map(|most| self.query.tail.map_or(most, |tail| tail + 1));
+        if container.text("/HostConfig/LogConfig/Type") == Some("none") {
+            return Err(Error::new(
+                Code::DockerError,
+                "No log is kept, as the log driver is `none`.",
+                "Recreate the container with the `local` log driver.",
+            ));
+        }
+        let mut lines =
+            self.look_back.map(|most| self.query.tail.map_or(most, |tail| tail + LEAD_IN));
         let mut bytes_before = None;
         loop {
             let Reading { reader, bytes, timed_out } = self.read(container, source, lines).await?;
@@ -78,8 +91,9 @@ impl<'a> Fetcher<'a> {
                 return Ok((reader, if timed_out { Extent::OldestPart } else { Extent::Whole }));
             };
             let is_short = reader.lines_read() < asked as u64;
+            let spare = if asked < most { MOST_FRAGMENTS } else { 0 };
             let has_enough =
-                self.query.tail.is_some_and(|tail| reader.events_matched() > tail as u64);
+                self.query.tail.is_some_and(|tail| reader.events_matched() > (tail + spare) as u64);
             if has_enough
                 || (is_short && (bytes < LONGEST_WHOLE_LINE || asked >= most))
                 || bytes_before == Some(bytes)

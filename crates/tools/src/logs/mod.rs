@@ -5,7 +5,7 @@ mod fetch;
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use quaymaster_model::answer::BUDGET;
-use quaymaster_model::docker::{Container, SERVICE_LABEL, STACK_LABEL};
+use quaymaster_model::docker::{ApiPath, Container, Listed, SERVICE_LABEL, STACK_LABEL};
 use quaymaster_text::logs::{self, Query};
 use quaymaster_text::nearest::nearest;
 use regex::RegexBuilder;
@@ -92,7 +92,7 @@ impl Tool for GetLogs {
             _ if !report.text.is_empty() => report.text,
             0 if query.since.is_none() && query.until.is_none() => "The log is empty.".to_owned(),
             0 => "No lines in that window.".to_owned(),
-            read => format!("None of {read} lines matches."),
+            read => format!("No line matches, of {read} read."),
         };
         let cut: Vec<&str> = report.cut.as_deref().into_iter().chain(extent.remark()).collect();
         let answer = json!({ "text": text, "cut": cut.join(" "), "unread": problems, "note": self.namesake(&containers) });
@@ -138,9 +138,12 @@ impl GetLogs {
 
     async fn containers(&self, host: &dyn Host) -> Result<Vec<Container>> {
         let Some(service) = given(&self.service) else {
-            return host.container_or_stack(&self.name).await;
+            let containers = host.container_or_stack(&self.name).await?;
+            if let [only] = containers.as_slice() {
+                inspect_siblings(host, only).await?;
+            }
+            return Ok(containers);
         };
-        // All are inspected, since one service's password shows up in another's log.
         let mut members = host.stack_containers(&self.name).await?;
         let services: Vec<String> = members
             .iter()
@@ -167,6 +170,16 @@ impl GetLogs {
             && only.label(STACK_LABEL) == Some(&self.name);
         is_both.then_some("This is the container. For the whole stack of that name, add service=*.")
     }
+}
+
+/// One service's password shows up in another's log, and inspecting is how it becomes known.
+async fn inspect_siblings(host: &dyn Host, container: &Container) -> Result<()> {
+    let Some(stack) = container.label(STACK_LABEL) else { return Ok(()) };
+    let filters = json!({ "label": [format!("{STACK_LABEL}={stack}")] });
+    let path = ApiPath::new(["containers", "json"]).query("all", 1).query("filters", filters);
+    let members: Vec<Listed> = host.json(&path).await?;
+    let siblings: Vec<&Listed> = members.iter().filter(|one| one.id != container.id).collect();
+    host.inspect_all(&siblings).await.map(drop)
 }
 
 /// The service's name, unless replicas make it ambiguous.

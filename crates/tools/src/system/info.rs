@@ -15,7 +15,7 @@ impl Tool for GetSystemInfo {
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
         let host = cx.host()?;
-        let info: Value = host.json(&ApiPath::new(["info"])).await?;
+        let info = Value::Object(host.json(&ApiPath::new(["info"])).await?);
         let security =
             info["SecurityOptions"].as_array().into_iter().flatten().filter_map(Value::as_str);
         let is_rootless = security.into_iter().any(|option| option.contains("rootless"));
