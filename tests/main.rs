@@ -4,5 +4,12 @@
 
 mod approval;
 mod catalog;
+mod cli;
+mod containers;
+mod hosts;
+mod logs;
 mod operations;
+mod protocol;
+mod python;
+mod settings;
 mod support;

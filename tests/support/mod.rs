@@ -1,5 +1,8 @@
 pub mod lab;
 pub mod mcp;
+mod scenes;
+pub mod stand_in;
+mod table;
 mod user;
 
 use std::time::{Duration, Instant};
