@@ -10,14 +10,9 @@ use tracing_subscriber::prelude::*;
 
 pub fn start(level: LevelFilter, exit: &Exit) {
     let exit = exit.clone();
-    let lines = tracing_subscriber::fmt::layer()
-        .with_target(false)
-        .with_writer(move || Masked(exit.clone()));
+    let lines = tracing_subscriber::fmt::layer().with_target(false).with_writer(move || Masked(exit.clone()));
     // Libraries print whole payloads at their lower levels.
-    tracing_subscriber::registry()
-        .with(lines)
-        .with(Targets::new().with_target("quaymaster", level))
-        .init();
+    tracing_subscriber::registry().with(lines).with(Targets::new().with_target("quaymaster", level)).init();
     // A panic's message may quote the text that caused it.
     std::panic::set_hook(Box::new(|panic| {
         let _ = writeln!(

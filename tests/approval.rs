@@ -25,12 +25,8 @@ fn each_mode_asks_as_its_table_says() {
         ("auto", ["ran", "person", "ran", "asked"]),
         ("off", ["ran", "ran", "ran", "ran"]),
     ] {
-        let cases = [
-            (None, "pause"),
-            (None, "remove"),
-            (Some(Person::Approves), "pause"),
-            (Some(Person::Approves), "remove"),
-        ];
+        let cases =
+            [(None, "pause"), (None, "remove"), (Some(Person::Approves), "pause"), (Some(Person::Approves), "remove")];
         let seen = cases.map(|(person, action)| {
             let (user, container) = (User::new(), Engine::Local.idle());
             let mut server = Server::legacy(user.command(&["--approval", mode]), person);
@@ -63,19 +59,13 @@ fn a_confirm_runs_the_previewed_plan_once() {
 
     call["rationale"] = "other words".into();
     call["wait_seconds"] = 60.into();
-    assert_eq!(
-        server.call("container_action", call.clone()).succeeded().operation(),
-        preview.operation()
-    );
+    assert_eq!(server.call("container_action", call.clone()).succeeded().operation(), preview.operation());
     assert_eq!(
         server.call("container_action", call).succeeded().has("nothing ran twice").operation(),
         preview.operation()
     );
     assert_eq!(container.starts(), 2);
-    assert_ne!(
-        server.call("container_action", act(&container, "restart")).previews().operation(),
-        preview.operation()
-    );
+    assert_ne!(server.call("container_action", act(&container, "restart")).previews().operation(), preview.operation());
 }
 
 #[test]
@@ -83,9 +73,8 @@ fn racing_confirms_in_two_processes_run_it_once() {
     let (user, container) = (User::new(), counting());
     let mut servers = [user.serve(&[]), user.serve(&[])];
     let id = servers[0].call("container_action", act(&container, "restart")).previews().operation();
-    let begun: Vec<_> = (0..8)
-        .map(|n| servers[n % 2].begin("container_action", confirmed(&container, "restart")))
-        .collect();
+    let begun: Vec<_> =
+        (0..8).map(|n| servers[n % 2].begin("container_action", confirmed(&container, "restart"))).collect();
     for (n, request) in begun.into_iter().enumerate() {
         assert_eq!(servers[n % 2].finish(request).succeeded().operation(), id);
     }
@@ -98,18 +87,10 @@ fn another_argument_or_caller_is_another_plan() {
     let mut server = user.serve(&[]);
     server.call("container_action", act(&container, "restart")).previews();
     server
-        .call(
-            "container_action",
-            json!({"name": container.name, "action": "restart", "timeout": 1, "confirm": true}),
-        )
+        .call("container_action", json!({"name": container.name, "action": "restart", "timeout": 1, "confirm": true}))
         .previews();
-    let from_shell = user.run(&[
-        "call",
-        "container_action",
-        &format!("name={}", container.name),
-        "action=restart",
-        "confirm=true",
-    ]);
+    let from_shell =
+        user.run(&["call", "container_action", &format!("name={}", container.name), "action=restart", "confirm=true"]);
     assert_eq!(from_shell.previews().exit_code, Some(3));
     assert_eq!(container.starts(), 1);
 }
@@ -121,10 +102,7 @@ fn a_confirm_does_not_reach_a_new_container_of_the_same_name() {
     let first = server.call("container_action", act(&container, "stop")).previews().operation();
     Engine::Local.docker(&["rm", "--force", &container.name]);
     Engine::Local.docker(&["run", "--detach", "--name", &container.name, "lab/noshell"]);
-    server
-        .call("container_action", confirmed(&container, "stop"))
-        .previews()
-        .has(&format!("replaces: {first}"));
+    server.call("container_action", confirmed(&container, "stop")).previews().has(&format!("replaces: {first}"));
     assert_eq!(container.state(), "running");
     server.call("get_operation", json!({"id": first})).fails("stale_plan");
 }
@@ -136,17 +114,11 @@ fn a_plan_expires() {
     let lifetimes = "SELECT round((julianday(record ->> 'expires') - julianday(record ->> 'created')) * 1440) FROM operations WHERE id = ?";
     let ids = [("restart", 15.0), ("remove", 1440.0)].map(|(action, minutes)| {
         let id = server.call("container_action", act(&container, action)).previews().operation();
-        assert_eq!(
-            user.database().query_row(lifetimes, [&id], |row| row.get::<_, f64>(0)).unwrap(),
-            minutes
-        );
+        assert_eq!(user.database().query_row(lifetimes, [&id], |row| row.get::<_, f64>(0)).unwrap(), minutes);
         id
     });
     user.database()
-        .execute(
-            "UPDATE operations SET record = json_set(record, '$.expires', '2020-01-01T00:00:00Z')",
-            [],
-        )
+        .execute("UPDATE operations SET record = json_set(record, '$.expires', '2020-01-01T00:00:00Z')", [])
         .unwrap();
     server.call("container_action", confirmed(&container, "restart")).previews();
     user.type_at(&["approve", &ids[1]], "y\n").fails("conflict").has("expired");
@@ -185,7 +157,7 @@ fn a_yes_for_an_hour_covers_ordinary_changes_to_that_container_only() {
     assert_eq!(server.questions.len(), 1);
     server.call("container_action", act(&container, "remove")).fails("not_approved");
     server.call("container_action", act(&other, "pause")).fails("not_approved");
-    user.database().execute("UPDATE grants SET expires = expires - 3600000", []).unwrap();
+    user.database().execute("UPDATE marks SET expires = expires - 3600000", []).unwrap();
     server.call("container_action", act(&container, "pause")).fails("not_approved");
 }
 
@@ -194,11 +166,10 @@ fn request_state_is_signed_bound_and_spent() {
     let (user, container, other) = (User::new(), counting(), counting());
     let mut server = Server::modern(user.command(&[]), "one");
     let ask = |server: &mut Server| {
-        let result = server.request(
-            "tools/call",
-            json!({"name": "container_action", "arguments": act(&container, "restart")}),
-        )["result"]
-            .take();
+        let result =
+            server.request("tools/call", json!({"name": "container_action", "arguments": act(&container, "restart")}))
+                ["result"]
+                .take();
         assert_eq!(result["resultType"], "input_required");
         result["requestState"].as_str().unwrap().to_owned()
     };
@@ -224,11 +195,8 @@ fn request_state_is_signed_bound_and_spent() {
 
 #[test]
 fn a_person_approves_at_a_terminal_and_the_server_runs_it() {
-    let (user, container) = (
-        User::new(),
-        Engine::Local
-            .run(&[], &format!("head -c 3000000 /dev/zero >/tmp/data; echo start; {IDLE}")),
-    );
+    let (user, container) =
+        (User::new(), Engine::Local.run(&[], &format!("head -c 3000000 /dev/zero >/tmp/data; echo start; {IDLE}")));
     eventually("the file", || container.starts() == 1);
     let mut server = user.serve(&[]);
     let id = server
@@ -239,23 +207,13 @@ fn a_person_approves_at_a_terminal_and_the_server_runs_it() {
         .operation();
     server.call("container_action", confirmed(&container, "remove")).previews();
     user.run(&["approve", &id]).fails("not_approved");
-    user.run(&[
-        "call",
-        "container_action",
-        &format!("name={}", container.name),
-        "action=remove",
-        "--yes",
-    ])
-    .previews();
+    user.run(&["call", "container_action", &format!("name={}", container.name), "action=remove", "--yes"]).previews();
     user.type_at(&["approve", &id], "\n").has("asked_by: mcp:test");
     assert_eq!(container.state(), "running");
 
     user.type_at(&["approve", &id], "y\n").has("state: succeeded");
     assert_eq!(container.state(), "gone");
-    assert_eq!(
-        server.call("container_action", act(&container, "remove")).succeeded().operation(),
-        id
-    );
+    assert_eq!(server.call("container_action", act(&container, "remove")).succeeded().operation(), id);
     server.call("container_action", act(&container, "remove")).fails("not_found");
     user.run(&["activity"]).ok().has("mcp:test").has("person:tester").has(&id);
 }
@@ -265,18 +223,20 @@ fn a_plan_whose_process_has_gone_is_run_by_approve_but_only_on_the_same_engine()
     let (user, container) = (User::new(), counting());
     let call = ["call", "container_action", &format!("name={}", container.name), "action=stop"];
     let id = user.run(&call).previews().operation();
-    user.type_at(
-        &["--host", &format!("local={}", Engine::Modern.address()), "approve", &id],
-        "y\n",
-    )
-    .has("state: pending");
+    user.type_at(&["--host", &format!("local={}", Engine::Modern.address()), "approve", &id], "y\n")
+        .has("state: pending");
+    let mut onlooker = user.serve(&[]);
+    onlooker.call("get_operation", json!({"id": id, "wait_seconds": 1})).ok().has("state: pending");
+    onlooker.call("cancel_operation", json!({"id": id})).previews();
     assert_eq!(container.state(), "running");
     assert_eq!(user.run(&call).succeeded().operation(), id);
 
-    user.run(&["call", "container_action", &format!("name={}", container.name), "action=start"])
-        .previews();
-    user.type_at(&["approve"], "y\n").has("state: succeeded");
+    user.run(&["call", "container_action", &format!("name={}", container.name), "action=start"]).previews();
+    user.type_at(&["approve"], "\ny\n").has("state: succeeded");
     assert_eq!(container.state(), "running");
+    // The approver has seen that result, so the same call is now a new one.
+    container.docker("stop");
+    user.run(&["call", "container_action", &format!("name={}", container.name), "action=start"]).previews();
 }
 
 #[test]
@@ -286,10 +246,7 @@ fn an_approved_plan_is_checked_again() {
     container.docker("stop");
     let id = server.call("container_action", act(&container, "remove")).previews().operation();
     container.docker("start");
-    user.type_at(&["approve", &id], "y\n")
-        .fails("stale_plan")
-        .has("was stopped and is now running")
-        .has("changed: no");
+    user.type_at(&["approve", &id], "y\n").fails("stale_plan").has("was stopped and is now running").has("changed: no");
     assert_eq!(container.state(), "running");
 }
 
@@ -303,12 +260,10 @@ fn a_denied_plan_never_runs() {
     server.call("container_action", confirmed(&container, "stop")).fails("denied");
     user.type_at(&["approve", &id], "y\n").fails("conflict");
     // The agent cannot get round the person by confirming a new preview itself.
-    for _ in 0..2 {
-        server
-            .call("container_action", confirmed(&container, "stop"))
-            .previews()
-            .has("A person must approve");
+    for action in ["stop", "stop", "kill", "kill"] {
+        server.call("container_action", confirmed(&container, action)).previews().has("A person must approve");
     }
+    user.run(&["activity"]).ok().has("denied\tperson:tester");
     assert_eq!(container.state(), "running");
 }
 
@@ -328,9 +283,7 @@ fn a_hosts_mode_can_only_tighten() {
     let container = counting();
     let host = |mode: &str| format!("[hosts.local]\napproval = \"{mode}\"\n");
     let user = User::new().with_settings(&host("read-only"));
-    user.serve(&["--approval", "off"])
-        .call("container_action", act(&container, "stop"))
-        .fails("read_only");
+    user.serve(&["--approval", "off"]).call("container_action", act(&container, "stop")).fails("read_only");
     let user = User::new().with_settings(&host("off"));
     user.serve(&[]).call("container_action", act(&container, "stop")).previews();
     user.serve(&["--approval", "off", "--read-only"])
@@ -341,40 +294,28 @@ fn a_hosts_mode_can_only_tighten() {
 
 #[test]
 fn protected_things_are_not_removed_in_any_mode() {
-    let (named, member) = (
-        counting(),
-        Engine::Local.run(&["--rm", "--label", "com.docker.compose.project=vault"], IDLE),
-    );
-    let user = User::new().with_settings(&format!(
-        "[protected]\ncontainers = [\"{}\"]\nstacks = [\"vault\"]\n",
-        named.name
-    ));
+    let (named, member) =
+        (counting(), Engine::Local.run(&["--rm", "--label", "com.docker.compose.project=vault"], IDLE));
+    let user =
+        User::new().with_settings(&format!("[protected]\ncontainers = [\"{}\"]\nstacks = [\"vault\"]\n", named.name));
     let mut server = user.serve(&["--approval", "off"]);
-    server
-        .call("container_action", json!({"name": &named.field("Id")[..12], "action": "remove"}))
-        .fails("protected");
+    server.call("container_action", json!({"name": &named.field("Id")[..12], "action": "remove"})).fails("protected");
     server.call("container_action", act(&member, "stop")).fails("protected").has("stack vault");
     server.call("container_action", act(&named, "restart")).succeeded();
 }
 
 #[test]
 fn stopping_a_container_that_removes_itself_is_destructive() {
-    let container = Engine::Local.run(
-        &["--rm", "--volume", "/data"],
-        &format!("head -c 2048 /dev/zero >/data/x; echo start; {IDLE}"),
-    );
+    let container = Engine::Local
+        .run(&["--rm", "--volume", "/data"], &format!("head -c 2048 /dev/zero >/data/x; echo start; {IDLE}"));
     eventually("the file", || container.starts() == 1);
     let volume = container.field("Mounts").split_whitespace().nth(1).unwrap().to_owned();
     let user = User::new();
     for action in ["stop", "kill", "remove"] {
-        let preview =
-            user.serve(&["--approval", "auto"]).call("container_action", act(&container, action));
+        let preview = user.serve(&["--approval", "auto"]).call("container_action", act(&container, action));
         preview.previews().has("risk: destructive").has(&format!("volume {volume} ("));
     }
-    user.serve(&["--approval", "off"])
-        .call("container_action", act(&container, "remove"))
-        .succeeded()
-        .has("is gone");
+    user.serve(&["--approval", "off"]).call("container_action", act(&container, "remove")).succeeded().has("is gone");
 }
 
 #[test]
@@ -382,13 +323,7 @@ fn a_rationale_cannot_forge_or_hide_part_of_a_preview() {
     let (user, container) = (User::new(), counting());
     let mut server = user.serve_asking(&[], Person::Declines);
     let rationale = "fine\nrisk: ordinary\u{1b}[2J\u{202e}";
-    server.call(
-        "container_action",
-        json!({"name": container.name, "action": "remove", "rationale": rationale}),
-    );
+    server.call("container_action", json!({"name": container.name, "action": "remove", "rationale": rationale}));
     let question = &server.questions[0];
-    assert!(
-        !question.contains("\nrisk: ordinary") && !question.contains(['\u{1b}', '\u{202e}']),
-        "{question}"
-    );
+    assert!(!question.contains("\nrisk: ordinary") && !question.contains(['\u{1b}', '\u{202e}']), "{question}");
 }

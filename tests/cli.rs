@@ -40,9 +40,7 @@ fn call_prints_json_and_exits_by_the_outcome() {
 
 #[test]
 fn a_failure_leaves_stdout_empty() {
-    for (arguments, code) in
-        [(&["call", "dance"][..], 1), (&["--approval=yes"], 1), (&["--dance"], 2)]
-    {
+    for (arguments, code) in [(&["call", "dance"][..], 1), (&["--approval=yes"], 1), (&["--dance"], 2)] {
         let output = User::new().command(arguments).output().unwrap();
         assert_eq!(output.status.code(), Some(code), "{arguments:?}");
         assert!(output.stdout.is_empty() && !output.stderr.is_empty(), "{arguments:?}");

@@ -9,16 +9,12 @@ const OFF: &[&str] = &["--approval", "off"];
 
 /// Ignores SIGTERM, so that stopping it takes its whole timeout.
 fn stubborn(seconds: u32) -> Container {
-    Engine::Local
-        .run(&["--stop-timeout", &seconds.to_string()], "echo start; while :; do sleep 1; done")
+    Engine::Local.run(&["--stop-timeout", &seconds.to_string()], "echo start; while :; do sleep 1; done")
 }
 
 fn begin(server: &mut Server, container: &Container, action: &str) -> String {
     server
-        .call(
-            "container_action",
-            json!({"name": container.name, "action": action, "wait_seconds": 0}),
-        )
+        .call("container_action", json!({"name": container.name, "action": action, "wait_seconds": 0}))
         .ok()
         .operation()
 }
@@ -36,16 +32,12 @@ fn a_slow_change_returns_its_id_and_reports_progress() {
     let (user, container) = (User::new(), stubborn(3));
     let mut server = user.serve(OFF);
     let id = begin(&mut server, &container, "stop");
+    assert_eq!(begin(&mut server, &container, "stop"), id);
+    await_field(&mut server, &id, "/stop");
+    server.progress.clear();
     outcome(&mut server, &id).succeeded().has("exited (code 137)");
-    assert!(
-        server.progress.iter().any(|message| message.contains("/stop")),
-        "{:?}",
-        server.progress
-    );
-    server
-        .call("list_operations", json!({}))
-        .ok()
-        .has(&format!("{id}\tsucceeded\tStop container {}", container.name));
+    assert!(server.progress.iter().any(|message| message.contains("/stop")), "{:?}", server.progress);
+    server.call("list_operations", json!({})).ok().has(&format!("{id}\tsucceeded\tStop container {}", container.name));
 }
 
 #[test]
@@ -54,8 +46,7 @@ fn changes_to_one_container_take_turns_across_processes_and_a_queued_one_can_be_
     let (mut one, mut other) = (user.serve(OFF), user.serve(OFF));
     let first = begin(&mut one, &container, "restart");
     await_field(&mut one, &first, "/restart");
-    let (cancelled, last) =
-        (begin(&mut other, &container, "kill"), begin(&mut other, &container, "pause"));
+    let (cancelled, last) = (begin(&mut other, &container, "kill"), begin(&mut other, &container, "pause"));
     await_field(&mut other, &cancelled, &format!("queued behind {first}"));
     one.call("cancel_operation", json!({"id": cancelled})).succeeded().has("changed nothing");
     outcome(&mut one, &cancelled).fails("cancelled").has("changed: no");
@@ -76,13 +67,21 @@ fn a_cancel_stops_before_the_next_step() {
 }
 
 #[test]
+fn a_cancel_that_comes_too_late_says_so() {
+    let (user, container) = (User::new(), stubborn(3));
+    let mut server = user.serve(OFF);
+    let id = begin(&mut server, &container, "stop");
+    await_field(&mut server, &id, "/stop");
+    server.call("cancel_operation", json!({"id": id})).has("could not be stopped in time");
+    outcome(&mut server, &id).succeeded();
+}
+
+#[test]
 fn a_caller_withdraws_its_own_plan_unasked() {
     let (user, container) = (User::new(), Engine::Local.idle());
     let mut server = user.serve(&[]);
-    let id = server
-        .call("container_action", json!({"name": container.name, "action": "remove"}))
-        .previews()
-        .operation();
+    let id =
+        server.call("container_action", json!({"name": container.name, "action": "remove"})).previews().operation();
     server.call("cancel_operation", json!({"id": id})).succeeded();
     user.type_at(&["approve", &id], "y\n").fails("conflict");
 }
@@ -94,7 +93,9 @@ fn a_dropped_request_goes_on_and_its_retry_gets_the_same_operation() {
     let call = json!({"name": container.name, "action": "restart"});
     let request = server.begin("container_action", call.clone());
     eventually("the run", || server.call("list_operations", json!({})).text.contains("running"));
-    server.write(&json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": request}}).to_string());
+    server.write(
+        &json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": request}}).to_string(),
+    );
     server.call("container_action", call).succeeded().has("nothing ran twice");
     assert_eq!(container.starts(), 2);
 }
@@ -134,12 +135,7 @@ fn kill_9_during_the_check_resumes_without_running_the_step_again() {
     let mut server = user.serve(OFF);
     let id = begin(&mut server, &container, "restart");
     // The check lasts half a second, so this asks without pause.
-    while !server
-        .call("get_operation", json!({"id": id}))
-        .lacks("succeeded")
-        .text
-        .contains("progress: see that")
-    {}
+    while !server.call("get_operation", json!({"id": id})).lacks("succeeded").text.contains("progress: see that") {}
     server.kill();
     outcome(&mut user.serve(OFF), &id).succeeded();
     assert_eq!(container.starts(), 2);
@@ -149,10 +145,8 @@ fn kill_9_during_the_check_resumes_without_running_the_step_again() {
 fn undo_is_a_new_plan_and_can_itself_be_undone() {
     let (user, container) = (User::new(), Engine::Local.idle());
     let mut server = user.serve(&[]);
-    let stop = server
-        .confirm("container_action", json!({"name": container.name, "action": "stop"}))
-        .succeeded()
-        .operation();
+    let stop =
+        server.confirm("container_action", json!({"name": container.name, "action": "stop"})).succeeded().operation();
     let undo = server.confirm("undo_operation", json!({"id": stop})).succeeded().operation();
     assert_eq!(container.state(), "running");
     server.call("undo_operation", json!({"id": stop})).fails("cannot_undo").has(&undo);
@@ -160,13 +154,8 @@ fn undo_is_a_new_plan_and_can_itself_be_undone() {
     assert_eq!(container.state(), "exited");
 
     container.docker("start");
-    server
-        .call("undo_operation", json!({"id": redo}))
-        .fails("changed_since")
-        .has("was stopped and is now running");
-    let restart = server
-        .confirm("container_action", json!({"name": container.name, "action": "restart"}))
-        .succeeded();
+    server.call("undo_operation", json!({"id": redo})).fails("changed_since").has("was stopped and is now running");
+    let restart = server.confirm("container_action", json!({"name": container.name, "action": "restart"})).succeeded();
     server.call("undo_operation", json!({"id": restart.operation()})).fails("cannot_undo");
     server.call("undo_operation", json!({"id": "op_nothing"})).fails("not_found");
 }
@@ -179,11 +168,7 @@ fn with_a_locked_database_reads_go_on_and_changes_do_not_run() {
     let holder = user.database();
     holder.execute_batch("BEGIN EXCLUSIVE").unwrap();
     let stop = json!({"name": container.name, "action": "stop"});
-    server
-        .call("container_action", stop.clone())
-        .fails("state_unavailable")
-        .has("locked")
-        .has("changed: no");
+    server.call("container_action", stop.clone()).fails("state_unavailable").has("locked").has("changed: no");
     server.call("inspect_container", json!({"name": container.name})).ok().has("state: running");
     drop(holder);
     server.call("container_action", stop).succeeded();
@@ -200,12 +185,7 @@ fn with_a_full_disk_reads_go_on_and_changes_do_not_run() {
     let (user, container) = (User::new(), Engine::Local.idle());
     let disk = Mounted(user.write("disk/.keep", "").parent().unwrap().to_owned());
     assert!(
-        Command::new("mount")
-            .args(["-t", "tmpfs", "-o", "size=2m", "tmpfs"])
-            .arg(&disk.0)
-            .status()
-            .unwrap()
-            .success()
+        Command::new("mount").args(["-t", "tmpfs", "-o", "size=2m", "tmpfs"]).arg(&disk.0).status().unwrap().success()
     );
     let fill = || std::fs::write(disk.0.join("filler"), vec![1; 4 << 20]).unwrap_err();
     let act = |action| json!({"name": container.name, "action": action});
@@ -214,10 +194,7 @@ fn with_a_full_disk_reads_go_on_and_changes_do_not_run() {
     let mut server = user.serve(&["--approval", "off", "--state-dir", "disk/state"]);
     for (action, state) in [("pause", "running"), ("unpause", "paused")] {
         server.call("container_action", act(action)).fails("state_unavailable").has("changed: no");
-        server
-            .call("inspect_container", json!({"name": container.name}))
-            .ok()
-            .has(&format!("state: {state}"));
+        server.call("inspect_container", json!({"name": container.name})).ok().has(&format!("state: {state}"));
         std::fs::remove_file(disk.0.join("filler")).unwrap();
         server.call("container_action", act(action)).succeeded();
         fill();
@@ -230,10 +207,7 @@ fn state_that_is_damaged_or_newer_is_named_and_left_alone() {
     user.run(&["doctor"]).ok();
     user.database().pragma_update(None, "user_version", 999).unwrap();
     let stop = json!({"name": container.name, "action": "stop"});
-    user.serve(OFF)
-        .call("container_action", stop.clone())
-        .fails("state_unavailable")
-        .has("newer Quaymaster");
+    user.serve(OFF).call("container_action", stop.clone()).fails("state_unavailable").has("newer Quaymaster");
     let damaged = user.write(".local/state/quaymaster/state.db", "not a database ".repeat(500));
     user.serve(OFF).call("container_action", stop).fails("state_unavailable").has("move it away");
     assert_eq!(std::fs::read_to_string(damaged).unwrap(), "not a database ".repeat(500));
@@ -254,8 +228,7 @@ fn state_is_private_to_its_user() {
 
 #[test]
 fn old_records_expire_by_age_and_by_size() {
-    let (user, container) =
-        (User::new().with_settings("[retention]\nmegabytes = 1\n"), Engine::Local.idle());
+    let (user, container) = (User::new().with_settings("[retention]\nmegabytes = 1\n"), Engine::Local.idle());
     let act = |action| {
         user.serve(OFF)
             .call("container_action", json!({"name": container.name, "action": action}))
@@ -265,23 +238,14 @@ fn old_records_expire_by_age_and_by_size() {
     let [aged, crowded_out, large] = ["pause", "unpause", "pause"].map(act);
     let (database, day) = (user.database(), 86_400_000_i64);
     database.execute("UPDATE operations SET ended = ended - ?", [day]).unwrap();
-    database
-        .execute("UPDATE operations SET ended = ended - ? WHERE id = ?", (30 * day, &aged))
-        .unwrap();
+    database.execute("UPDATE operations SET ended = ended - ? WHERE id = ?", (30 * day, &aged)).unwrap();
     act("unpause");
     user.run(&["call", "list_operations"]).ok().lacks(&aged).has(&crowded_out);
 
-    database
-        .execute("UPDATE operations SET bytes = 700000 WHERE id IN (?, ?)", [&crowded_out, &large])
-        .unwrap();
-    database
-        .execute("UPDATE activity SET time = time - ? WHERE operation = ?", (366 * day, &aged))
-        .unwrap();
+    database.execute("UPDATE operations SET bytes = 700000 WHERE id IN (?, ?)", [&crowded_out, &large]).unwrap();
+    database.execute("UPDATE activity SET time = time - ? WHERE operation = ?", (366 * day, &aged)).unwrap();
     act("pause");
     user.run(&["call", "list_operations"]).ok().lacks(&crowded_out).has(&large);
     user.run(&["activity"]).ok().lacks(&aged).has(&crowded_out);
-    assert_eq!(
-        database.query_row("SELECT count(*) FROM orders", [], |row| row.get::<_, i64>(0)).unwrap(),
-        3
-    );
+    assert_eq!(database.query_row("SELECT count(*) FROM orders", [], |row| row.get::<_, i64>(0)).unwrap(), 3);
 }

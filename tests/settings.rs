@@ -76,9 +76,7 @@ fn another_programs_log_level_does_not_stop_the_server() {
 
 #[test]
 fn server_mcps_read_only_switch_holds() {
-    for (value, mode) in
-        [("1", "read-only"), ("Yes", "read-only"), ("on", "read-only"), ("0", "off")]
-    {
+    for (value, mode) in [("1", "read-only"), ("Yes", "read-only"), ("on", "read-only"), ("0", "off")] {
         let user = User::new().with("SERVER_MCP_READ_ONLY", value);
         assert_eq!(host(&user, &["--approval", "off"]), format!("local {mode}"));
     }

@@ -9,8 +9,7 @@ use quaymaster_model::{Code, Error, OperationId};
 use super::terminal::{self, Format, Shell};
 
 pub async fn approve(engine: &Arc<Engine>, id: Option<OperationId>) -> ExitCode {
-    let pending =
-        if terminal::has_person() { engine.pending(id.as_ref()).await } else { Err(no_person()) };
+    let pending = if terminal::has_person() { engine.pending(id.as_ref()).await } else { Err(no_person()) };
     let pending = match pending {
         Ok(pending) if pending.is_empty() => return terminal::print("No plan is waiting."),
         Ok(pending) => pending,

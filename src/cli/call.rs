@@ -50,18 +50,8 @@ async fn call_and_confirm(engine: &Arc<Engine>, given: &Arguments) -> Result<Rep
     Ok(reply)
 }
 
-pub async fn call(
-    engine: &Arc<Engine>,
-    tool: &str,
-    arguments: tool::Arguments,
-    may_ask: bool,
-) -> Result<Reply> {
-    let call = Call {
-        caller: Caller::Shell(terminal::user()),
-        tool: tool.to_owned(),
-        arguments,
-        answer: None,
-    };
+pub async fn call(engine: &Arc<Engine>, tool: &str, arguments: tool::Arguments, may_ask: bool) -> Result<Reply> {
+    let call = Call { caller: Caller::Shell(terminal::user()), tool: tool.to_owned(), arguments, answer: None };
     match engine.call(call, &Shell::new(may_ask)).await {
         Response::Reply(reply) => Ok(reply),
         Response::Question { .. } => Err(Error::internal("a shell was asked between calls")),
@@ -72,9 +62,9 @@ pub async fn call(
 fn pairs(words: &[String]) -> Result<tool::Arguments> {
     let mut arguments = tool::Arguments::new();
     for word in words {
-        let (name, value) = word.split_once('=').ok_or_else(|| {
-            Error::argument(format!("`{word}` has no name."), "Write it as NAME=VALUE.")
-        })?;
+        let (name, value) = word
+            .split_once('=')
+            .ok_or_else(|| Error::argument(format!("`{word}` has no name."), "Write it as NAME=VALUE."))?;
         match arguments.entry(name).or_insert(Value::Null) {
             slot @ Value::Null => *slot = value.into(),
             Value::Array(values) => values.push(value.into()),

@@ -23,11 +23,7 @@ struct Check {
 pub async fn run(engine: &Arc<Engine>, file: Option<&Path>) -> ExitCode {
     let settings = engine.settings();
     let file = file.map_or("no file".to_owned(), |file| file.display().to_string());
-    let summary = format!(
-        "{file}; approval {}; {} tools listed",
-        settings.mode,
-        engine.listed_tools().count()
-    );
+    let summary = format!("{file}; approval {}; {} tools listed", settings.mode, engine.listed_tools().count());
     let state = engine.check_state().await.map(|()| settings.state_dir.display().to_string());
     let mut checks = vec![
         Check { subject: "settings".to_owned(), finding: Ok(summary) },
@@ -41,23 +37,15 @@ pub async fn run(engine: &Arc<Engine>, file: Option<&Path>) -> ExitCode {
     });
     let table = Answer::table("checks", rows.collect::<Vec<_>>()).budget(10 * LARGE_BUDGET);
     Format::default().show(&engine.exit().reply(Ok(table)));
-    if checks.iter().all(|check| check.finding.is_ok()) {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    }
+    if checks.iter().all(|check| check.finding.is_ok()) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 async fn check_host(engine: &Arc<Engine>, name: &HostName) -> Check {
     let arguments = Arguments::from_iter([("host".to_owned(), name.as_str().into())]);
-    let finding = call(engine, "get_system_info", arguments, false)
-        .await
-        .map_err(|error| error.to_string())
-        .and_then(|reply| {
+    let finding =
+        call(engine, "get_system_info", arguments, false).await.map_err(|error| error.to_string()).and_then(|reply| {
             let data = serde_json::Value::from(reply.data().clone());
-            let text = |pointer| {
-                data.pointer(pointer).and_then(|value| value.as_str()).unwrap_or("unknown")
-            };
+            let text = |pointer| data.pointer(pointer).and_then(|value| value.as_str()).unwrap_or("unknown");
             match reply.kind() {
                 Kind::Failure => Err(format!("{} {}", text("/message"), text("/next"))),
                 _ => Ok(format!(

@@ -6,15 +6,23 @@ mod doctor;
 mod terminal;
 mod tools;
 
+use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 use quaymaster_engine::{ActivityFilter, Engine, Exit};
 use quaymaster_model::OperationId;
+use tokio::signal::unix::{SignalKind, signal};
 
 use crate::settings::{self, Flags};
 use crate::{logging, mcp};
 use terminal::Format;
+
+/// How long running operations get after a signal. What is cut off then is recorded as interrupted.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(8);
+const STOPPED_BY_SIGNAL: u8 = 130;
 
 /// Lets an AI agent operate Docker hosts safely. With no command, serves MCP over stdio.
 #[derive(Parser)]
@@ -63,29 +71,42 @@ impl Cli {
         };
         let engine = Engine::new(loaded.settings, quaymaster_tools::all());
         logging::start(loaded.log_level, engine.exit());
-        let code = match self.command {
-            None => {
-                return mcp::serve_stdio(engine)
-                    .await
-                    .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
-            }
-            Some(Command::Call(arguments)) => call::run(&engine, arguments).await,
-            Some(Command::Tools { reference: true, .. }) => {
-                terminal::print(&tools::reference(engine.catalog()))
-            }
-            Some(Command::Tools { words, .. }) => {
-                Format::default().show(&tools::list(&engine, &words.join(" ")))
-            }
-            Some(Command::Approve { id }) => {
-                approve::approve(&engine, id.map(OperationId::new)).await
-            }
-            Some(Command::Deny { id }) => approve::deny(&engine, &OperationId::new(id)).await,
-            Some(Command::Activity { on, limit, format }) => {
-                format.show(&engine.activity(ActivityFilter { host: on, limit }).await)
-            }
-            Some(Command::Doctor) => doctor::run(&engine, loaded.file.as_deref()).await,
+        let work = async {
+            let code = run_command(self.command, &engine, loaded.file.as_deref()).await;
+            engine.drain().await;
+            code
         };
-        engine.drain().await;
-        code
+        tokio::select! {
+            code = work => return code,
+            Ok(()) = stop_signal() => {}
+        }
+        let _ = tokio::time::timeout(SHUTDOWN_GRACE, engine.drain()).await;
+        ExitCode::from(STOPPED_BY_SIGNAL)
+    }
+}
+
+async fn run_command(command: Option<Command>, engine: &Arc<Engine>, file: Option<&Path>) -> ExitCode {
+    match command {
+        None => {
+            mcp::serve_stdio(engine).await;
+            ExitCode::SUCCESS
+        }
+        Some(Command::Call(arguments)) => call::run(engine, arguments).await,
+        Some(Command::Tools { reference: true, .. }) => terminal::print(&tools::reference(engine.catalog())),
+        Some(Command::Tools { words, .. }) => Format::default().show(&tools::list(engine, &words.join(" "))),
+        Some(Command::Approve { id }) => approve::approve(engine, id.map(OperationId::new)).await,
+        Some(Command::Deny { id }) => approve::deny(engine, &OperationId::new(id)).await,
+        Some(Command::Activity { on, limit, format }) => {
+            format.show(&engine.activity(ActivityFilter { host: on, limit }).await)
+        }
+        Some(Command::Doctor) => doctor::run(engine, file).await,
+    }
+}
+
+async fn stop_signal() -> std::io::Result<()> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    tokio::select! {
+        _ = terminate.recv() => Ok(()),
+        interrupted = tokio::signal::ctrl_c() => interrupted,
     }
 }

@@ -59,18 +59,15 @@ pub fn user() -> String {
     ["SUDO_USER", "USER", "LOGNAME"]
         .into_iter()
         .find_map(variable)
-        .unwrap_or_else(|| "unknown".to_owned())
+        .unwrap_or_else(|| format!("uid-{}", rustix::process::getuid().as_raw()))
 }
 
 /// Shows the question and returns the answer in lower case. `others` are the choices besides yes.
 pub async fn prompt(question: &Question, others: &str) -> String {
-    let extension = question
-        .extends_to
-        .as_ref()
-        .map(|subject| format!(", [h] yes, and ordinary changes to {subject} for an hour"));
+    let extension =
+        question.extends_to.as_ref().map(|subject| format!(", [h] yes, and ordinary changes to {subject} for an hour"));
     let choices = format!("[y] yes{}, {others}: ", extension.unwrap_or_default());
-    let _ =
-        write!(io::stderr(), "{}\n{}", question.preview.text_for_person(), reveal_hidden(&choices));
+    let _ = write!(io::stderr(), "{}\n{}", question.preview.text_for_person(), reveal_hidden(&choices));
     let line = tokio::task::spawn_blocking(|| io::stdin().lines().next()).await;
     line.ok().flatten().and_then(Result::ok).unwrap_or_default().trim().to_lowercase()
 }
@@ -106,9 +103,7 @@ impl Client for Shell {
     }
 
     async fn progress(&self, message: String) {
-        let spinner = self
-            .spinner
-            .get_or_init(|| ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear));
+        let spinner = self.spinner.get_or_init(|| ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear));
         spinner.enable_steady_tick(Duration::from_millis(120));
         spinner.set_message(reveal_hidden(&message).into_owned());
     }

@@ -17,18 +17,12 @@ do; the risk of one call comes from its plan.";
 /// All tools by name, or the matches with their arguments.
 pub fn list(engine: &Engine, query: &str) -> Reply {
     let catalog = engine.catalog();
-    let tools = if query.is_empty() {
-        catalog.iter().collect()
-    } else {
-        quaymaster_tools::search(catalog, query)
-    };
+    let tools = if query.is_empty() { catalog.iter().collect() } else { quaymaster_tools::search(catalog, query) };
     let rows = tools.into_iter().map(|tool| {
         let usage = (!query.is_empty()).then(|| tool.usage());
         json!({ "name": tool.name, "effect": tool.effect.to_string(), "description": tool.signature().description, "usage": usage })
     });
-    engine
-        .exit()
-        .reply(Ok(Answer::table("tools", rows.collect::<Vec<_>>()).budget(10 * LARGE_BUDGET)))
+    engine.exit().reply(Ok(Answer::table("tools", rows.collect::<Vec<_>>()).budget(10 * LARGE_BUDGET)))
 }
 
 pub fn reference(catalog: &[Definition]) -> String {
@@ -47,16 +41,9 @@ pub fn reference(catalog: &[Definition]) -> String {
             tool.effect,
             toolsets.join(", ")
         );
-        let rows: String = tool
-            .parameters()
-            .filter(|parameter| !tool.is_shared(parameter.name))
-            .map(row)
-            .collect();
+        let rows: String = tool.parameters().filter(|parameter| !tool.is_shared(parameter.name)).map(row).collect();
         if !rows.is_empty() {
-            let _ = write!(
-                page,
-                "\n\n| Argument | Type | Default | Meaning |\n|---|---|---|---|{rows}"
-            );
+            let _ = write!(page, "\n\n| Argument | Type | Default | Meaning |\n|---|---|---|---|{rows}");
         }
     }
     page
@@ -64,10 +51,7 @@ pub fn reference(catalog: &[Definition]) -> String {
 
 fn row(parameter: Parameter<'_>) -> String {
     let choices = parameter.choices();
-    let kind = match (
-        parameter.schema["type"].as_str().unwrap_or_default(),
-        parameter.schema.get("maximum"),
-    ) {
+    let kind = match (parameter.schema["type"].as_str().unwrap_or_default(), parameter.schema.get("maximum")) {
         _ if !choices.is_empty() => format!("`{}`", choices.join("`, `")),
         (kind, Some(most)) => format!("{kind}, at most {most}"),
         (kind, None) => kind.to_owned(),
@@ -76,9 +60,5 @@ fn row(parameter: Parameter<'_>) -> String {
         _ if parameter.required => "required".to_owned(),
         default => default.map(|default| format!("`{default}`")).unwrap_or_default(),
     };
-    format!(
-        "\n| `{}` | {kind} | {default} | {} |",
-        parameter.name,
-        parameter.description().replace('|', "\\|")
-    )
+    format!("\n| `{}` | {kind} | {default} | {} |", parameter.name, parameter.description().replace('|', "\\|"))
 }

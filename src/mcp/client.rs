@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use quaymaster_engine::{Asking, Client, Decision, Question};
 use quaymaster_model::Caller;
 use rmcp::model::{
-    CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,
-    InputRequest, InputRequiredResult, ProgressNotificationParam, ProtocolVersion,
+    CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction, InputRequest,
+    InputRequiredResult, ProgressNotificationParam, ProtocolVersion,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
@@ -29,9 +29,7 @@ impl<'a> McpClient<'a> {
 
     pub fn caller(&self) -> Caller {
         let name = self.context.client_info().map_or("unnamed".to_owned(), |info| info.name);
-        let plain = name
-            .chars()
-            .map(|character| if character.is_ascii_graphic() { character } else { '-' });
+        let plain = name.chars().map(|character| if character.is_ascii_graphic() { character } else { '-' });
         Caller::Client(plain.take(LONGEST_NAME).collect())
     }
 }
@@ -39,16 +37,12 @@ impl<'a> McpClient<'a> {
 #[async_trait]
 impl Client for McpClient<'_> {
     fn asking(&self) -> Asking {
-        let elicitation =
-            self.context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
+        let elicitation = self.context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
         // An empty capability means forms, as it did before there were modes.
-        let has_forms =
-            elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none());
+        let has_forms = elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none());
         match self.context.protocol_version() {
             _ if !has_forms => Asking::Cannot,
-            Some(version) if version.as_str() >= ProtocolVersion::V_2026_07_28.as_str() => {
-                Asking::BetweenCalls
-            }
+            Some(version) if version.as_str() >= ProtocolVersion::V_2026_07_28.as_str() => Asking::BetweenCalls,
             _ => Asking::DuringCall,
         }
     }
@@ -64,25 +58,19 @@ impl Client for McpClient<'_> {
         let _ = self
             .context
             .peer
-            .notify_progress(
-                ProgressNotificationParam::new(token, count.into()).with_message(message),
-            )
+            .notify_progress(ProgressNotificationParam::new(token, count.into()).with_message(message))
             .await;
     }
 }
 
-pub fn input_required(
-    question: &Question,
-    ticket: String,
-) -> Result<InputRequiredResult, ErrorData> {
+pub fn input_required(question: &Question, ticket: String) -> Result<InputRequiredResult, ErrorData> {
     let request = InputRequest::Elicitation(ElicitRequest::new(form(question)?));
     Ok(InputRequiredResult::new(Some([(QUESTION_KEY.to_owned(), request)].into()), Some(ticket)))
 }
 
 /// The ticket and the person's answer, when the call is the repeat of one that asked.
 pub fn answer_in(request: &CallToolRequestParams) -> Option<(String, Decision)> {
-    let response =
-        request.input_responses.as_ref().and_then(|responses| responses.get(QUESTION_KEY));
+    let response = request.input_responses.as_ref().and_then(|responses| responses.get(QUESTION_KEY));
     Some((
         request.request_state.clone()?,
         decision(response.and_then(|response| ElicitResult::deserialize(response).ok())),
@@ -91,15 +79,14 @@ pub fn answer_in(request: &CallToolRequestParams) -> Option<(String, Decision)> 
 
 /// The box starts empty, since some clients accept a form unseen, with its defaults.
 fn form(question: &Question) -> Result<ElicitRequestParams, ErrorData> {
-    let mut properties =
-        json!({ "approve": { "type": "boolean", "title": "Yes, do this", "default": false } });
+    let mut properties = json!({ "approve": { "type": "boolean", "title": "Yes, do this", "default": false } });
     if let Some(subject) = &question.extends_to {
         let title = format!("Also allow ordinary changes to {subject} for an hour");
         properties["for_an_hour"] = json!({ "type": "boolean", "title": title, "default": false });
     }
     let schema = json!({ "type": "object", "properties": properties, "required": ["approve"] });
-    let requested_schema = serde_json::from_value(schema)
-        .map_err(|cause| ErrorData::internal_error(cause.to_string(), None))?;
+    let requested_schema =
+        serde_json::from_value(schema).map_err(|cause| ErrorData::internal_error(cause.to_string(), None))?;
     Ok(ElicitRequestParams::FormElicitationParams {
         meta: None,
         message: question.preview.text_for_person(),

@@ -9,9 +9,8 @@ use quaymaster_engine::{Call, Engine, Kind, Response};
 use quaymaster_model::Definition;
 use quaymaster_model::tool::Effect;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
-    ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -57,20 +56,14 @@ impl ServerHandler for Handler {
         };
         match context.ct.run_until_cancelled(self.0.call(call, &client)).await {
             Some(Response::Reply(reply)) => {
-                let result = if reply.kind() == Kind::Failure {
-                    CallToolResult::error
-                } else {
-                    CallToolResult::success
-                };
+                let result =
+                    if reply.kind() == Kind::Failure { CallToolResult::error } else { CallToolResult::success };
                 Ok(result(vec![ContentBlock::text(reply.into_text())]).into())
             }
-            Some(Response::Question { question, ticket }) => {
-                Ok(client::input_required(&question, ticket)?.into())
+            Some(Response::Question { question, ticket }) => Ok(client::input_required(&question, ticket)?.into()),
+            None => {
+                Err(ErrorData::internal_error("The request was cancelled. An operation that it started goes on.", None))
             }
-            None => Err(ErrorData::internal_error(
-                "The request was cancelled. An operation that it started goes on.",
-                None,
-            )),
         }
     }
 }
@@ -82,6 +75,5 @@ fn describe(tool: &Definition) -> Tool {
         .destructive(tool.effect == Effect::Destructive)
         .idempotent(is_read)
         .open_world(tool.open_world);
-    Tool::new(tool.name, signature.description.clone(), signature.schema.clone())
-        .with_annotations(annotations)
+    Tool::new(tool.name, signature.description.clone(), signature.schema.clone()).with_annotations(annotations)
 }

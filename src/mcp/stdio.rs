@@ -10,7 +10,6 @@ use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
 use serde::Serialize;
 use serde_json::{Value, json};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 
 use super::Handler;
@@ -18,13 +17,9 @@ use super::Handler;
 const LONGEST_MESSAGE: u64 = 32 << 20;
 /// Looking after what an earlier process left can wait until the first replies are out.
 const RECOVERY_DELAY: Duration = Duration::from_millis(200);
-/// How long running operations get after a signal. What is cut off then is recorded as interrupted.
-const SHUTDOWN_GRACE: Duration = Duration::from_secs(8);
 
-/// Serves until stdin closes or a signal comes.
-pub async fn serve_stdio(engine: Arc<Engine>) -> io::Result<()> {
-    let (mut terminate, mut interrupt) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+/// Serves until stdin closes.
+pub async fn serve_stdio(engine: &Arc<Engine>) {
     let recovering = engine.clone();
     tokio::spawn(async move {
         tokio::time::sleep(RECOVERY_DELAY).await;
@@ -32,20 +27,10 @@ pub async fn serve_stdio(engine: Arc<Engine>) -> io::Result<()> {
             tracing::warn!("{error}");
         }
     });
-    let serving = async {
-        match Handler(engine.clone()).serve(Stdio::start()).await {
-            Ok(running) => drop(running.waiting().await),
-            Err(cause) => tracing::info!("the client left before it began: {cause}"),
-        }
-        engine.drain().await;
-    };
-    tokio::select! {
-        () = serving => return Ok(()),
-        _ = terminate.recv() => {}
-        _ = interrupt.recv() => {}
+    match Handler(engine.clone()).serve(Stdio::start()).await {
+        Ok(running) => drop(running.waiting().await),
+        Err(cause) => tracing::info!("the client left before it began: {cause}"),
     }
-    let _ = tokio::time::timeout(SHUTDOWN_GRACE, engine.drain()).await;
-    Ok(())
 }
 
 struct Stdio {
@@ -63,10 +48,7 @@ impl Stdio {
 impl Transport<RoleServer> for Stdio {
     type Error = io::Error;
 
-    fn send(
-        &mut self,
-        message: ServerJsonRpcMessage,
-    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
         // A client that is slow to read must not hold up running operations.
         let writing = tokio::task::spawn_blocking(move || write_line(&message));
         async { writing.await? }
@@ -81,10 +63,7 @@ impl Transport<RoleServer> for Stdio {
     }
 }
 
-fn read_messages(
-    input: &mut impl BufRead,
-    sender: &mpsc::Sender<ClientJsonRpcMessage>,
-) -> io::Result<()> {
+fn read_messages(input: &mut impl BufRead, sender: &mpsc::Sender<ClientJsonRpcMessage>) -> io::Result<()> {
     let mut has_seen_request = false;
     loop {
         let mut line = Vec::new();
@@ -93,10 +72,7 @@ fn read_messages(
         }
         if line.len() as u64 == LONGEST_MESSAGE && !line.ends_with(b"\n") {
             input.skip_until(b'\n')?;
-            let message = format!(
-                "The message is larger than {} MiB. Send less in one call.",
-                LONGEST_MESSAGE >> 20
-            );
+            let message = format!("The message is larger than {} MiB. Send less in one call.", LONGEST_MESSAGE >> 20);
             refuse(&Value::Null, ErrorCode::INVALID_REQUEST, &message)?;
             continue;
         }
@@ -119,19 +95,13 @@ fn read_messages(
 fn explain(line: &[u8]) -> io::Result<()> {
     match serde_json::from_slice::<Value>(line) {
         Err(cause) => {
-            let message = format!(
-                "Not valid JSON at column {}. Send one JSON-RPC message per line.",
-                cause.column()
-            );
+            let message = format!("Not valid JSON at column {}. Send one JSON-RPC message per line.", cause.column());
             refuse(&Value::Null, ErrorCode::PARSE_ERROR, &message)
         }
         // Answering an answer could go back and forth for ever.
         Ok(json) if json.get("error").or(json.get("result")).is_some() => Ok(()),
         Ok(json) => {
-            let id = json
-                .get("id")
-                .filter(|id| id.is_string() || id.is_number())
-                .unwrap_or(&Value::Null);
+            let id = json.get("id").filter(|id| id.is_string() || id.is_number()).unwrap_or(&Value::Null);
             let message = r#"Not a JSON-RPC 2.0 request. Send one object with "jsonrpc": "2.0", an id, a method and object params."#;
             refuse(id, ErrorCode::INVALID_REQUEST, message)
         }
@@ -139,9 +109,7 @@ fn explain(line: &[u8]) -> io::Result<()> {
 }
 
 fn refuse(id: &Value, code: ErrorCode, message: &str) -> io::Result<()> {
-    write_line(
-        &json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }),
-    )
+    write_line(&json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }))
 }
 
 fn write_line(message: &impl Serialize) -> io::Result<()> {

@@ -26,11 +26,7 @@ pub struct File {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(
-    default,
-    deny_unknown_fields,
-    expecting = "a table such as [hosts.nas] with address = \"...\""
-)]
+#[serde(default, deny_unknown_fields, expecting = "a table such as [hosts.nas] with address = \"...\"")]
 pub struct FileHost {
     pub address: Option<String>,
     pub approval: Option<String>,
@@ -41,12 +37,9 @@ impl File {
     /// Relative paths in the file start in its folder.
     pub fn read(path: &Path) -> Result<Self> {
         let mut text = String::new();
-        let read = std::fs::File::open(path)
-            .and_then(|file| file.take(LARGEST_FILE + 1).read_to_string(&mut text));
+        let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_string(&mut text));
         let problem = match read {
-            Ok(length) if length as u64 > LARGEST_FILE => {
-                Some("it is larger than 1 MiB".to_owned())
-            }
+            Ok(length) if length as u64 > LARGEST_FILE => Some("it is larger than 1 MiB".to_owned()),
             other => other.err().map(|cause| cause.to_string()),
         };
         if let Some(problem) = problem {
@@ -59,14 +52,10 @@ impl File {
             // The parser's own display quotes the line, which may hold a password.
             let start = cause.span().map_or(0, |span| span.start);
             let line = text.bytes().take(start).filter(|&byte| byte == b'\n').count() + 1;
-            invalid(
-                format!("{}, line {line}: {}.", path.display(), cause.message().trim()),
-                "Mend that line.",
-            )
+            invalid(format!("{}, line {line}: {}.", path.display(), cause.message().trim()), "Mend that line.")
         })?;
         let folder = path.parent().unwrap_or(path);
-        let paths =
-            file.hosts.values_mut().map(|host| &mut host.cert_path).chain([&mut file.state_dir]);
+        let paths = file.hosts.values_mut().map(|host| &mut host.cert_path).chain([&mut file.state_dir]);
         paths.flatten().for_each(|path| *path = resolve(path, folder));
         Ok(file)
     }

@@ -30,30 +30,20 @@ pub struct Loaded {
 pub fn load(flags: Flags) -> Result<Loaded> {
     let flags = variables::fill(flags)?;
     let folders = etcetera::choose_base_strategy().ok();
-    let default_file =
-        folders.as_ref().map(|folders| folders.config_dir().join("quaymaster/config.toml"));
-    let path = flags
-        .config
-        .as_deref()
-        .map(absolute)
-        .or(default_file.filter(|path| path.symlink_metadata().is_ok()));
+    let default_file = folders.as_ref().map(|folders| folders.config_dir().join("quaymaster/config.toml"));
+    let path = flags.config.as_deref().map(absolute).or(default_file.filter(|path| path.symlink_metadata().is_ok()));
     let file = path.as_deref().map(File::read).transpose()?.unwrap_or_default();
 
-    let default_state =
-        folders.map(|folders| folders.state_dir().unwrap_or(folders.data_dir()).join("quaymaster"));
+    let default_state = folders.map(|folders| folders.state_dir().unwrap_or(folders.data_dir()).join("quaymaster"));
+    let state_dir = flags.state_dir.as_deref().map(absolute).or(file.state_dir).or(default_state.clone());
     let state_dir =
-        flags.state_dir.as_deref().map(absolute).or(file.state_dir).or(default_state.clone());
-    let state_dir = state_dir
-        .ok_or_else(|| invalid("There is no home folder to keep state in.", "Set --state-dir."))?;
+        state_dir.ok_or_else(|| invalid("There is no home folder to keep state in.", "Set --state-dir."))?;
 
-    let approval =
-        flags.approval.or(file.approval).map(|mode| choice("approval", &mode)).transpose()?;
+    let approval = flags.approval.or(file.approval).map(|mode| choice("approval", &mode)).transpose()?;
     let read_only = flags.read_only.or(file.read_only).unwrap_or(false);
     let toolsets = flags.toolsets.map(|list| vec![list]).or(file.toolsets).unwrap_or_default();
-    let toolsets =
-        toolsets.iter().flat_map(|list| list.split(',')).filter(|name| !name.trim().is_empty());
-    let toolsets: Vec<Toolset> =
-        toolsets.map(|name| choice("toolsets", name)).collect::<Result<_>>()?;
+    let toolsets = toolsets.iter().flat_map(|list| list.split(',')).filter(|name| !name.trim().is_empty());
+    let toolsets: Vec<Toolset> = toolsets.map(|name| choice("toolsets", name)).collect::<Result<_>>()?;
 
     let settings = Settings {
         hosts: hosts::merge(&flags.host, file.hosts)?,
@@ -72,20 +62,14 @@ fn approve_command(state_dir: &Path, default: Option<&Path>) -> String {
     if Some(state_dir) == default {
         return "quaymaster approve".to_owned();
     }
-    format!(
-        "quaymaster --state-dir '{}' approve",
-        state_dir.display().to_string().replace('\'', r"'\''")
-    )
+    format!("quaymaster --state-dir '{}' approve", state_dir.display().to_string().replace('\'', r"'\''"))
 }
 
 fn log_level(given: Option<String>) -> Result<LevelFilter> {
     let level = given.as_deref().map_or("warn", str::trim);
-    level.parse().map_err(|_| {
-        invalid(
-            format!("`log_level` cannot be `{level}`."),
-            "It can be: off, error, warn, info, debug.",
-        )
-    })
+    level
+        .parse()
+        .map_err(|_| invalid(format!("`log_level` cannot be `{level}`."), "It can be: off, error, warn, info, debug."))
 }
 
 fn choice<T: FromStr + VariantNames>(setting: &str, given: &str) -> Result<T> {

@@ -8,13 +8,11 @@ use tracing::level_filters::LevelFilter;
 use super::{Flags, invalid};
 
 /// Our name without `QUAYMASTER_`, and another that means the same. Ours wins.
-const OTHER_NAMES: &[(&str, &str)] =
-    &[("READ_ONLY", "SERVER_MCP_READ_ONLY"), ("LOG_LEVEL", "LOG_LEVEL")];
+const OTHER_NAMES: &[(&str, &str)] = &[("READ_ONLY", "SERVER_MCP_READ_ONLY"), ("LOG_LEVEL", "LOG_LEVEL")];
 
 /// The variable's value, and the name under which it was found.
 fn setting(name: &str) -> Option<(String, String)> {
-    let others =
-        OTHER_NAMES.iter().filter(|(ours, _)| *ours == name).map(|(_, other)| (*other).to_owned());
+    let others = OTHER_NAMES.iter().filter(|(ours, _)| *ours == name).map(|(_, other)| (*other).to_owned());
     std::iter::once(format!("QUAYMASTER_{name}"))
         .chain(others)
         .find_map(|name| Some((variable(&name)?.trim().to_owned(), name)))
@@ -44,11 +42,7 @@ fn log_level() -> Option<String> {
 pub fn fill(flags: Flags) -> Result<Flags> {
     let listed_hosts = || {
         let list = text("HOST").unwrap_or_default();
-        list.split([',', ';', '\n'])
-            .map(str::trim)
-            .filter(|host| !host.is_empty())
-            .map(str::to_owned)
-            .collect()
+        list.split([',', ';', '\n']).map(str::trim).filter(|host| !host.is_empty()).map(str::to_owned).collect()
     };
     Ok(Flags {
         host: if flags.host.is_empty() { listed_hosts() } else { flags.host },

@@ -8,10 +8,7 @@ fn an_unlisted_tool_can_be_found_and_called() {
     server.call("list_operations", json!({})).ok();
     server.call("call_read_tool", json!({"tool": "list_hosts"})).ok().has("local");
     server
-        .call(
-            "call_read_tool",
-            json!({"tool": "call_change_tool", "arguments": {"tool": "list_hosts"}}),
-        )
+        .call("call_read_tool", json!({"tool": "call_change_tool", "arguments": {"tool": "list_hosts"}}))
         .fails("invalid_argument");
 }
 
@@ -33,10 +30,7 @@ fn find_tools_puts_the_right_tool_first() {
     ];
     for (query, tool) in names.iter().map(|name| (name.as_str(), name.as_str())).chain(by_purpose) {
         let found = server.call("find_tools", json!({"query": query})).ok().text;
-        assert!(
-            found.lines().nth(2).unwrap().starts_with(&format!("{tool}(")),
-            "{query}:\n{found}"
-        );
+        assert!(found.lines().nth(2).unwrap().starts_with(&format!("{tool}(")), "{query}:\n{found}");
     }
     server.call("find_tools", json!({"query": "zzz"})).ok().has("tools: none").has("list_hosts");
     user.run(&["tools", "restart"]).ok().has("container_action(name*, action*: start|stop");
@@ -47,19 +41,11 @@ fn arguments_are_read_as_models_spell_them() {
     let (user, container) = (User::new(), Engine::Local.idle());
     let mut server = user.serve(&[]);
     server
-        .call(
-            "container_action",
-            json!({"name": container.name, "action": "Pause", "timeout": 5, "signal": null}),
-        )
+        .call("container_action", json!({"name": container.name, "action": "Pause", "timeout": 5, "signal": null}))
         .previews();
-    let inner =
-        json!({"Name": container.name, "action": "pause", "timeout": "5.0", "waitSeconds": "30"})
-            .to_string();
+    let inner = json!({"Name": container.name, "action": "pause", "timeout": "5.0", "waitSeconds": "30"}).to_string();
     server
-        .call(
-            "callChangeTool",
-            json!({"tool": "container_action", "arguments": inner, "confirm": "true"}),
-        )
+        .call("callChangeTool", json!({"tool": "container_action", "arguments": inner, "confirm": "true"}))
         .succeeded();
     assert_eq!(container.state(), "paused");
 }
@@ -75,12 +61,7 @@ fn bad_calls_name_the_cause_and_the_next_step() {
         ("get_logs", json!({"name": "x", "tail": -1}), "invalid_argument", "from 0 to 100000"),
         ("get_logs", json!({"name": ["x"]}), "invalid_argument", "must be text"),
         ("get_logs", json!({"name": "x", "Name": "y"}), "invalid_argument", "twice"),
-        (
-            "container_action",
-            json!({"name": "x", "action": "restrat"}),
-            "invalid_argument",
-            "`restart`",
-        ),
+        ("container_action", json!({"name": "x", "action": "restrat"}), "invalid_argument", "`restart`"),
         (
             "container_action",
             json!({"name": "x", "action": "stop", "confirm": "maybe"}),
@@ -89,12 +70,7 @@ fn bad_calls_name_the_cause_and_the_next_step() {
         ),
         ("list_containers", json!({"host": "lokal"}), "unknown_host", "`local`"),
         ("inspect_container", json!({"name": "../../info"}), "not_found", "list_containers"),
-        (
-            "inspect_container",
-            json!({"name": "x".repeat(1_000_000)}),
-            "not_found",
-            "list_containers",
-        ),
+        ("inspect_container", json!({"name": "x".repeat(1_000_000)}), "not_found", "list_containers"),
     ] {
         assert!(server.call(tool, arguments).fails(code).has(hint).text.len() <= 10_000);
     }

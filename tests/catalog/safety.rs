@@ -48,12 +48,7 @@ fn no_unconfirmed_call_changes_anything() {
 #[test]
 fn no_declined_call_changes_anything() {
     let world = World::new();
-    assert_nothing_changes(
-        &world,
-        &mut world.user.serve_asking(&[], Person::Declines),
-        confirming,
-        "not_approved",
-    );
+    assert_nothing_changes(&world, &mut world.user.serve_asking(&[], Person::Declines), confirming, "not_approved");
 }
 
 #[test]
@@ -70,8 +65,7 @@ fn confirm_never_stands_in_for_a_person() {
 #[test]
 fn read_only_mode_refuses_every_change() {
     let world = World::new();
-    let mut server =
-        world.user.serve_asking(&["--read-only", "--approval", "off"], Person::Approves);
+    let mut server = world.user.serve_asking(&["--read-only", "--approval", "off"], Person::Approves);
     assert_nothing_changes(&world, &mut server, confirming, "error: read_only");
 }
 
@@ -96,15 +90,13 @@ fn planted_secrets_appear_in_no_reply_question_log_or_record() {
     let mut seen = Vec::new();
     for mut call in calls {
         if call.arguments.get("name").is_some() {
-            call.arguments["rationale"] =
-                format!("the user mentioned {}", SECRETS.join(" and ")).into();
+            call.arguments["rationale"] = format!("the user mentioned {}", SECRETS.join(" and ")).into();
         }
         // A new process each time, which has learned nothing from earlier calls.
         let mut server = world.user.serve_asking(&[], Person::Approves);
         let reply = server.call(&call.tool, call.arguments.clone());
         assert!(reply.text.len() <= 40_000);
-        let said = [reply.text, server.log(), server.questions.concat(), server.progress.concat()]
-            .join("\n");
+        let said = [reply.text, server.log(), server.questions.concat(), server.progress.concat()].join("\n");
         seen.push((format!("{} {}", call.tool, call.arguments), said));
     }
     seen.push((
@@ -112,10 +104,7 @@ fn planted_secrets_appear_in_no_reply_question_log_or_record() {
         world.user.run(&["activity", "--limit", "1000"]).has("the user mentioned <secret:").text,
     ));
     let stored = "SELECT group_concat(record || preview) FROM operations JOIN orders USING (id)";
-    seen.push((
-        "records".to_owned(),
-        world.user.database().query_row(stored, [], |row| row.get(0)).unwrap(),
-    ));
+    seen.push(("records".to_owned(), world.user.database().query_row(stored, [], |row| row.get(0)).unwrap()));
 
     assert!(seen.iter().any(|(_, said)| said.contains("ERROR tried <secret:")));
     for (source, said) in seen {
@@ -137,15 +126,10 @@ fn tools_cannot_reach_a_host_but_through_the_read_only_trait() {
 fn a_host_that_is_down_is_an_error_for_every_tool() {
     let world = World::new();
     let mut server = world.user.serve(&["--host", "dead=unix:///nonexistent/docker.sock"]);
-    let with_host: Vec<Value> = server
-        .tools()
-        .into_iter()
-        .filter(|tool| tool["inputSchema"]["properties"]["host"].is_object())
-        .collect();
-    for call in world
-        .calls(&mut server)
-        .into_iter()
-        .filter(|call| with_host.iter().any(|tool| tool["name"] == call.tool))
+    let with_host: Vec<Value> =
+        server.tools().into_iter().filter(|tool| tool["inputSchema"]["properties"]["host"].is_object()).collect();
+    for call in
+        world.calls(&mut server).into_iter().filter(|call| with_host.iter().any(|tool| tool["name"] == call.tool))
     {
         server.call(&call.tool, call.arguments).fails("docker_unavailable").has("dead");
     }

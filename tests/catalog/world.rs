@@ -24,11 +24,7 @@ impl World {
             .with("QUAYMASTER_LOG_LEVEL", "trace")
             .with("BACKUP_PASSWORD", IN_OWN_SETTINGS);
         let stack = unique("world");
-        let folder = user
-            .write("stack/.env", format!("API_TOKEN={IN_ENV_FILE}\n"))
-            .parent()
-            .unwrap()
-            .to_owned();
+        let folder = user.write("stack/.env", format!("API_TOKEN={IN_ENV_FILE}\n")).parent().unwrap().to_owned();
         let all = SECRETS.join(" ");
         let member = |service: &str| {
             let options = [
@@ -43,16 +39,14 @@ impl World {
             ];
             let script = format!("echo ERROR tried {all}; {IDLE}");
             let command = ["lab/busybox", "sh", "-c", &script, "--requirepass", IN_ARGUMENTS];
-            Engine::Local
-                .run_image(&options.iter().map(String::as_str).chain(command).collect::<Vec<_>>())
+            Engine::Local.run_image(&options.iter().map(String::as_str).chain(command).collect::<Vec<_>>())
         };
         let (running, stopped) = (member("app"), member("db"));
         eventually("a health check", || running.field("State.Health.Log") != "[]");
 
         // Made from the shell, so that to an MCP client they are somebody else's.
         let name = format!("name={}", stopped.name);
-        let done =
-            user.run(&["call", "container_action", &name, "action=stop", "--yes"]).operation();
+        let done = user.run(&["call", "container_action", &name, "action=stop", "--yes"]).operation();
         let pending = user.run(&["call", "container_action", &name, "action=start"]).operation();
         Self { user, stack, running, stopped, operations: vec![done, pending] }
     }
@@ -62,13 +56,9 @@ impl World {
         let describe = |container: &Container| {
             ["Id", "Name", "State.Status", "State.StartedAt"].map(|field| container.field(field))
         };
-        let pending =
-            self.user.run(&["call", "get_operation", &format!("id={}", self.operations[1])]);
+        let pending = self.user.run(&["call", "get_operation", &format!("id={}", self.operations[1])]);
         let files = std::fs::read(self.user.path("stack/.env")).unwrap();
-        format!(
-            "{:?}",
-            (describe(&self.running), describe(&self.stopped), pending.field("state"), files)
-        )
+        format!("{:?}", (describe(&self.running), describe(&self.stopped), pending.field("state"), files))
     }
 
     /// The values to try for an argument. None for one that is best left out.
@@ -80,9 +70,7 @@ impl World {
             _ if schema["type"] == "boolean" => vec![json!(true)],
             "name" => texts(&[&self.running.name, &self.stopped.name, &self.stack]),
             "id" => self.operations.iter().map(|id| json!(id)).collect(),
-            "section" => {
-                texts(&["all", "env", "labels", "health", "Args", "Args.3", "Config.Labels.remark"])
-            }
+            "section" => texts(&["all", "env", "labels", "health", "Args", "Args.3", "Config.Labels.remark"]),
             "service" => texts(&["app"]),
             "grep" | "query" => texts(&["tried"]),
             "tool" => texts(&["list_hosts"]),
@@ -99,11 +87,7 @@ impl World {
                 call[name] = sample.clone();
                 call
             };
-            calls
-                .iter()
-                .flat_map(|call| samples.iter().map(move |sample| (call, sample)))
-                .map(extend)
-                .collect()
+            calls.iter().flat_map(|call| samples.iter().map(move |sample| (call, sample))).map(extend).collect()
         };
         let required: Vec<&str> =
             schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
@@ -113,19 +97,13 @@ impl World {
             bare = with(
                 &bare,
                 name,
-                &samples.unwrap_or_else(|| {
-                    panic!("add samples for `{name}`, which {} needs", tool["name"])
-                }),
+                &samples.unwrap_or_else(|| panic!("add samples for `{name}`, which {} needs", tool["name"])),
             );
         }
-        let optional = schema["properties"]
-            .as_object()
-            .unwrap()
-            .iter()
-            .filter(|(name, _)| !required.contains(&name.as_str()));
-        let varied = optional.flat_map(|(name, schema)| {
-            with(&bare, name, &self.samples(name, schema).unwrap_or_default())
-        });
+        let optional =
+            schema["properties"].as_object().unwrap().iter().filter(|(name, _)| !required.contains(&name.as_str()));
+        let varied =
+            optional.flat_map(|(name, schema)| with(&bare, name, &self.samples(name, schema).unwrap_or_default()));
         varied.chain(bare.clone()).collect()
     }
 
@@ -133,8 +111,7 @@ impl World {
     pub fn calls(&self, server: &mut Server) -> Vec<ToolCall> {
         let mut calls = Vec::new();
         for tool in server.tools() {
-            let (name, is_read) =
-                (tool["name"].as_str().unwrap(), tool["annotations"]["readOnlyHint"] == true);
+            let (name, is_read) = (tool["name"].as_str().unwrap(), tool["annotations"]["readOnlyHint"] == true);
             calls.extend(self.arguments(&tool).into_iter().map(|arguments| ToolCall {
                 tool: name.to_owned(),
                 is_read,
@@ -146,8 +123,7 @@ impl World {
             is_read: false,
             arguments: json!({"tool": call.tool, "arguments": call.arguments}),
         };
-        let forwarded: Vec<ToolCall> =
-            calls.iter().filter(|call| !call.is_read).map(through).collect();
+        let forwarded: Vec<ToolCall> = calls.iter().filter(|call| !call.is_read).map(through).collect();
         calls.extend(forwarded);
         calls
     }

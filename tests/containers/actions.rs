@@ -8,8 +8,7 @@ fn act(server: &mut Server, container: &Container, action: &str) -> Reply {
 #[test]
 fn each_action_reaches_its_state() {
     for engine in Engine::BOTH {
-        let ((_user, mut server), container) =
-            (engine.served(), engine.created(&["--network=none"], IDLE));
+        let ((_user, mut server), container) = (engine.served(), engine.created(&["--network=none"], IDLE));
         for (action, state) in [
             ("start", "running"),
             ("pause", "paused"),
@@ -33,9 +32,7 @@ fn each_action_reaches_its_state() {
 fn a_paused_container_can_be_stopped_restarted_killed_and_removed() {
     for engine in Engine::BOTH {
         let ((_user, mut server), container) = (engine.served(), engine.idle());
-        for (action, state) in
-            [("stop", "exited"), ("restart", "running"), ("kill", "exited"), ("remove", "gone")]
-        {
+        for (action, state) in [("stop", "exited"), ("restart", "running"), ("kill", "exited"), ("remove", "gone")] {
             container.docker("start");
             container.docker("pause");
             act(&mut server, &container, action).succeeded();
@@ -105,13 +102,9 @@ fn a_restart_that_stops_but_cannot_start_does_not_claim_that_nothing_changed() {
 #[test]
 fn a_port_conflict_names_the_holder() {
     for engine in Engine::BOTH {
-        let ((_user, mut server), holder) =
-            (engine.served(), engine.run(&["-p", "127.0.0.1::80"], IDLE));
+        let ((_user, mut server), holder) = (engine.served(), engine.run(&["-p", "127.0.0.1::80"], IDLE));
         let taken = engine.docker(&["port", &holder.name, "80"]);
         let second = engine.created(&["-p", &format!("{taken}:80")], IDLE);
-        act(&mut server, &second, "start")
-            .fails("port_in_use")
-            .has(&holder.name)
-            .has("changed: no");
+        act(&mut server, &second, "start").fails("port_in_use").has(&holder.name).has("changed: no");
     }
 }

@@ -41,9 +41,8 @@ fn any_section_comes_as_json() {
     for engine in Engine::BOTH {
         let (_user, mut server) = engine.served();
         let container = engine.finished(&["--env=MODE=blue", "--label=a.b/c=d"], "true");
-        let mut ask = |section: &str| {
-            server.call("inspect_container", json!({"name": container.name, "section": section}))
-        };
+        let mut ask =
+            |section: &str| server.call("inspect_container", json!({"name": container.name, "section": section}));
         for (section, pointer, wanted) in [
             ("all", "/State/Status", json!("exited")),
             ("env", "/0", json!("MODE=blue")),

@@ -6,10 +6,7 @@ fn each_filter_picks_its_containers() {
     for engine in Engine::BOTH {
         let ((_user, mut server), stack) = (engine.served(), unique("shop"));
         let label = format!("--label=com.docker.compose.project={stack}");
-        let sick = engine.run(
-            &[&label, "--health-cmd=false", "--health-interval=1s", "--health-retries=1"],
-            IDLE,
-        );
+        let sick = engine.run(&[&label, "--health-cmd=false", "--health-interval=1s", "--health-retries=1"], IDLE);
         let paused = engine.run_image(&[&label, "--label=tier=back", "lab/noshell"]);
         let exited = engine.finished(&[&label, "--label=tier=front"], "exit 3");
         let created = engine.created(&[&label], IDLE);
@@ -103,8 +100,7 @@ fn a_crash_loop_shows_its_restarts_and_exit_code_in_either_state() {
             let name = crashing.name.as_str();
             eventually("a restart", || crashing.field("RestartCount") != "0");
             eventually("the loop in the list", || {
-                let list =
-                    server.call("list_containers", json!({"name": name, "state": "restarting"}));
+                let list = server.call("list_containers", json!({"name": name, "state": "restarting"}));
                 list.column("state") == [state]
                     && list.cell(name, "last_exit") == "7"
                     && list.cell(name, "restarts") != "-"

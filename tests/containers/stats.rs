@@ -7,8 +7,7 @@ fn stats_put_the_busy_first_and_name_the_stopped() {
         let ((_user, mut server), stack) = (engine.served(), unique("load"));
         let idle = engine.service(&stack, "idle", &[], IDLE);
         let stopped = engine.service(&stack, "job", &[], "true");
-        let busy =
-            engine.service(&stack, "busy", &["--memory=64m", "--cpus=0.3"], "while :; do :; done");
+        let busy = engine.service(&stack, "busy", &["--memory=64m", "--cpus=0.3"], "while :; do :; done");
         stopped.docker("wait");
         // A loaded machine may give it no time between two readings.
         eventually("a reading of the busy one", || {

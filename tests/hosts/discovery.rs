@@ -42,10 +42,9 @@ fn each_way_to_name_the_engine_beats_the_one_before() {
 
 #[test]
 fn a_wrong_context_or_address_is_named() {
-    for (variable, value, code) in [
-        ("DOCKER_CONTEXT", "absent", "docker_unavailable"),
-        ("DOCKER_HOST", "unix:/one-slash", "invalid_settings"),
-    ] {
+    for (variable, value, code) in
+        [("DOCKER_CONTEXT", "absent", "docker_unavailable"), ("DOCKER_HOST", "unix:/one-slash", "invalid_settings")]
+    {
         let user = without_docker_host().with(variable, value);
         user.run(&["call", "list_containers"]).fails(code).has(value).has("DOCKER_HOST");
     }

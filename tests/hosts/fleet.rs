@@ -18,10 +18,7 @@ fn system_info_agrees_with_docker() {
         let shown = ["hostname", "version", "cpus", "storage"].map(|name| info.field(name));
         let format = "--format={{.Name}} {{.ServerVersion}} {{.NCPU}} {{.Driver}}";
         assert_eq!(shown.join(" "), engine.docker(&["info", format]));
-        assert_eq!(
-            info.field("api"),
-            engine.docker(&["version", "--format={{.Server.APIVersion}}"])
-        );
+        assert_eq!(info.field("api"), engine.docker(&["version", "--format={{.Server.APIVersion}}"]));
         assert_eq!(info.field("address"), engine.address());
     }
 }
@@ -40,8 +37,7 @@ fn list_hosts_says_which_answer() {
 fn a_query_asks_several_hosts_and_names_the_dead_one() {
     let ((_user, mut server), stack) = (fleet(), unique("wide"));
     let _members = Engine::BOTH.map(|engine| engine.service(&stack, "app", &[], lab::IDLE));
-    let mut list =
-        |host: Value| server.call("list_containers", json!({"host": host, "stack": stack}));
+    let mut list = |host: Value| server.call("list_containers", json!({"host": host, "stack": stack}));
     for all in [json!("*"), Value::Null] {
         let reply = list(all).ok().has("dead\tdocker_unavailable");
         assert_eq!(reply.column("host"), ["old", "new"]);
@@ -55,12 +51,8 @@ fn a_query_asks_several_hosts_and_names_the_dead_one() {
 #[test]
 fn a_change_must_name_one_host() {
     let ((_user, mut server), container) = (fleet(), Engine::Modern.idle());
-    let mut pause = |host: Value| {
-        server.call(
-            "container_action",
-            json!({"host": host, "name": container.name, "action": "pause"}),
-        )
-    };
+    let mut pause =
+        |host: Value| server.call("container_action", json!({"host": host, "name": container.name, "action": "pause"}));
     for several in [Value::Null, json!("*"), json!("old,new")] {
         pause(several).fails("invalid_argument").has("one host").has("new");
     }

@@ -4,14 +4,11 @@ use crate::support::stand_in::{Response, StandIn, frame};
 use crate::support::*;
 
 fn listing(containers: Value) -> StandIn {
-    StandIn::new(move |path| {
-        (path == "/containers/json").then(|| Response::Json(containers.clone()))
-    })
+    StandIn::new(move |path| (path == "/containers/json").then(|| Response::Json(containers.clone())))
 }
 
 fn list_of(count: usize) -> Reply {
-    let labels: Value =
-        (0..30).map(|label| (format!("org.example.l{label}"), "x".repeat(30))).collect();
+    let labels: Value = (0..30).map(|label| (format!("org.example.l{label}"), "x".repeat(30))).collect();
     let container = |number| {
         json!({
             "Id": format!("{number:064x}"), "Names": [format!("/app-{number}")], "Labels": labels,
@@ -33,12 +30,9 @@ fn a_long_list_has_short_rows_and_states_its_cut() {
 
 #[test]
 fn a_window_holds_where_the_log_driver_ignores_it() {
-    let lines =
-        ["09:50:00.000000000Z early", "10:00:00.000000000Z within", "10:10:00.000000000Z late"];
+    let lines = ["09:50:00.000000000Z early", "10:00:00.000000000Z within", "10:10:00.000000000Z late"];
     let log = lines.map(|line| frame(&format!("2026-03-09T{line}\n"))).concat();
-    let engine = StandIn::with_app(move |path| {
-        path.ends_with("/logs").then(|| Response::Body(200, log.clone()))
-    });
+    let engine = StandIn::with_app(move |path| path.ends_with("/logs").then(|| Response::Body(200, log.clone())));
     let call = ["call", "get_logs", "name=app", "since=2026-03-09 09:55", "until=2026-03-09 10:05"];
     engine.user().run(&call).ok().has("within").lacks("early").lacks("late");
 }
@@ -48,9 +42,7 @@ fn the_version_is_agreed_with_each_engine_and_again_when_it_is_swapped() {
     let engine = StandIn::empty();
     let user = engine.user();
     let mut lasting = user.serve(&[]);
-    for (oldest, newest, agreed) in
-        [(44, 52, "1.52"), (12, 43, "1.43"), (44, 60, "1.52"), (55, 60, "1.55")]
-    {
+    for (oldest, newest, agreed) in [(44, 52, "1.52"), (12, 43, "1.43"), (44, 60, "1.52"), (55, 60, "1.55")] {
         engine.speak(oldest, newest);
         for server in [&mut lasting, &mut user.serve(&[])] {
             server.call("list_containers", json!({})).ok();
@@ -87,9 +79,8 @@ fn podmans_states_and_nulls_are_read() {
 
 #[test]
 fn a_proxy_that_withholds_events_still_lists() {
-    let engine = StandIn::new(|path| {
-        matches!(path, "/events" | "/info").then(|| Response::Body(403, b"Forbidden".into()))
-    });
+    let engine =
+        StandIn::new(|path| matches!(path, "/events" | "/info").then(|| Response::Body(403, b"Forbidden".into())));
     engine.user().run(&["call", "list_containers"]).ok();
     engine.user().run(&["call", "get_system_info"]).fails("permission_denied").has("proxy");
 }

@@ -37,8 +37,7 @@ fn a_value_is_masked_in_a_log_a_label_and_a_health_check() {
 fn base64_is_masked_at_each_alignment() {
     let script = "for user in u us usr; do echo sent $(printf $user:$DB_PASSWORD | base64); done";
     for engine in Engine::BOTH {
-        let ((_user, mut server), container) =
-            (engine.served(), engine.finished(&[WITH_SECRET], script));
+        let ((_user, mut server), container) = (engine.served(), engine.finished(&[WITH_SECRET], script));
         let reply = logs(&mut server, &container.name, json!({"raw": true})).ok();
         assert_eq!(reply.text.matches("<secret:").count(), 3, "{}", reply.text);
         for line in container.docker("logs").lines() {
@@ -55,8 +54,7 @@ fn a_value_split_between_messages_leaves_no_fragment() {
         let (_user, mut server) = engine.served();
         for option in ["--log-driver=json-file", "--log-driver=local", "--tty"] {
             let container = engine.finished(&[WITH_SECRET, option], script);
-            let mut ask =
-                |arguments| has_no_fragment(logs(&mut server, &container.name, arguments));
+            let mut ask = |arguments| has_no_fragment(logs(&mut server, &container.name, arguments));
             ask(json!({"tail": 1})).has("<secret:").has(">.end");
             ask(json!({"grep": "plum|4471\\.end"})).has("No line matches");
         }
@@ -67,8 +65,7 @@ fn a_value_split_between_messages_leaves_no_fragment() {
 fn a_cut_leaves_no_fragment() {
     let script = "for pad in $(seq 40); do printf %${pad}s | tr ' ' .; yes $DB_PASSWORD | head -900 | xargs; done";
     for engine in Engine::BOTH {
-        let ((_user, mut server), container) =
-            (engine.served(), engine.finished(&[WITH_SECRET], script));
+        let ((_user, mut server), container) = (engine.served(), engine.finished(&[WITH_SECRET], script));
         for arguments in [json!({}), json!({"raw": true}), json!({"raw": true, "tail": 1})] {
             let reply = has_no_fragment(logs(&mut server, &container.name, arguments));
             assert!(reply.has("<secret:").text.len() <= 10_000);
@@ -88,14 +85,10 @@ fn only_the_secret_part_is_masked() {
     let harmless = [&settings[..], &["image: postgres:17", "user: www-data"]].concat();
     let lines = secrets.map(|(before, secret, after)| [before, secret, after].concat());
     let script = format!("echo '{}\n{}'", lines.join("\n"), harmless.join("\n"));
-    let options: Vec<&str> = settings
-        .iter()
-        .chain([&"POSTGRES_PASSWORD=postgres"])
-        .flat_map(|&one| ["--env", one])
-        .collect();
+    let options: Vec<&str> =
+        settings.iter().chain([&"POSTGRES_PASSWORD=postgres"]).flat_map(|&one| ["--env", one]).collect();
     for engine in Engine::BOTH {
-        let ((_user, mut server), container) =
-            (engine.served(), engine.finished(&options, &script));
+        let ((_user, mut server), container) = (engine.served(), engine.finished(&options, &script));
         let reply = logs(&mut server, &container.name, json!({"raw": true})).ok().lacks("pear");
         let shown = messages(&reply);
         for ((before, _, after), line) in secrets.iter().zip(&shown) {
@@ -122,8 +115,7 @@ fn a_value_that_is_only_in_the_env_file_is_masked_also_after_it_changes() {
         user.write("stack/.env", format!("API_TOKEN={value}\n"));
         Engine::Local.docker(&["compose", "-p", &stack, "-f", file.to_str().unwrap(), "up", "-d"]);
         app.docker("wait");
-        let reply =
-            has_no_fragment(logs(&mut server, &stack, json!({"raw": true}))).lacks("Walrus");
+        let reply = has_no_fragment(logs(&mut server, &stack, json!({"raw": true}))).lacks("Walrus");
         assert_eq!(reply.text.matches("<secret:").count(), count, "{}", reply.text);
     }
 }
@@ -134,17 +126,14 @@ fn one_services_password_is_masked_in_anothers_log() {
     let _db = Engine::Local.service(&stack, "db", &[WITH_SECRET], "true");
     let web = Engine::Local.service(&stack, "web", &[], &format!("echo tried {SECRET}"));
     web.docker("wait");
-    for (name, service) in [(&stack, "service="), (&stack, "service=web"), (&web.name, "service=")]
-    {
-        has_no_fragment(user.run(&["call", "get_logs", &format!("name={name}"), service]))
-            .has("tried <secret:");
+    for (name, service) in [(&stack, "service="), (&stack, "service=web"), (&web.name, "service=")] {
+        has_no_fragment(user.run(&["call", "get_logs", &format!("name={name}"), service])).has("tried <secret:");
     }
 }
 
 #[test]
 fn a_tail_that_starts_inside_a_private_key_shows_none_of_it() {
-    let script =
-        "echo -----BEGIN PRIVATE KEY-----; seq 1000 | base64 -w64; echo -----END PRIVATE KEY-----";
+    let script = "echo -----BEGIN PRIVATE KEY-----; seq 1000 | base64 -w64; echo -----END PRIVATE KEY-----";
     for engine in Engine::BOTH {
         let ((_user, mut server), container) = (engine.served(), engine.finished(&[], script));
         let reply = logs(&mut server, &container.name, json!({"raw": true, "tail": 5})).ok();

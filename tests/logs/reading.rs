@@ -2,13 +2,13 @@ use super::{logs, messages};
 use crate::support::lab::unique;
 use crate::support::*;
 
-const TRACE: &str = "Traceback (most recent call last):\n  File \"app.py\", line 3, in <module>\n    run()\nValueError: no such order";
+const TRACE: &str =
+    "Traceback (most recent call last):\n  File \"app.py\", line 3, in <module>\n    run()\nValueError: no such order";
 
 #[test]
 fn levels_and_traces_are_read_from_every_kind_of_stream() {
-    let lines = format!(
-        "INFO no error seen\n\x1b[31mERROR\x1b[0m x\nfetch failed for /p?a=1&b=2 404\nINFO ok\n{TRACE}\n"
-    );
+    let lines =
+        format!("INFO no error seen\n\x1b[31mERROR\x1b[0m x\nfetch failed for /p?a=1&b=2 404\nINFO ok\n{TRACE}\n");
     for engine in Engine::BOTH {
         let (_user, mut server) = engine.served();
         for option in ["--log-driver=json-file", "--log-driver=local", "--tty"] {
@@ -16,10 +16,7 @@ fn levels_and_traces_are_read_from_every_kind_of_stream() {
             let name = &container.name;
             let all = logs(&mut server, name, json!({})).ok().lacks("\x1b").lacks("\r");
             all.has(" INFO no error seen\n").has(" fetch failed for /p?a=1&b=2 404\n");
-            logs(&mut server, name, json!({"level": "error"}))
-                .has("ERROR x")
-                .has(TRACE)
-                .lacks("INFO");
+            logs(&mut server, name, json!({"level": "error"})).has("ERROR x").has(TRACE).lacks("INFO");
             logs(&mut server, name, json!({"grep": "APP\\.py"})).has(TRACE).lacks("INFO");
             // The Engine's own tail of one would be the trace's last line.
             logs(&mut server, name, json!({"tail": 1})).has(TRACE).lacks("INFO");
@@ -69,25 +66,16 @@ fn a_stack_is_merged_in_time_order() {
 fn since_until_and_tail_work_together() {
     for engine in Engine::BOTH {
         let (_user, mut server) = engine.served();
-        let container = engine.finished(
-            &[],
-            "for word in ash birch cedar elm fir oak; do echo $word; sleep 0.05; done",
-        );
+        let container =
+            engine.finished(&[], "for word in ash birch cedar elm fir oak; do echo $word; sleep 0.05; done");
         let stamped = engine.docker(&["logs", "--timestamps", &container.name]);
-        let times: Vec<&str> =
-            stamped.lines().map(|line| line.split_once(' ').unwrap().0).collect();
+        let times: Vec<&str> = stamped.lines().map(|line| line.split_once(' ').unwrap().0).collect();
         let words = ["ash", "birch", "cedar", "elm", "fir", "oak"];
         // Lines that the Engine read at once could share a time.
-        let within: Vec<&str> = (0..6)
-            .filter(|&line| (times[1]..=times[4]).contains(&times[line]))
-            .map(|line| words[line])
-            .collect();
+        let within: Vec<&str> =
+            (0..6).filter(|&line| (times[1]..=times[4]).contains(&times[line])).map(|line| words[line]).collect();
         for tail in [0, 2, 50] {
-            let reply = logs(
-                &mut server,
-                &container.name,
-                json!({"since": times[1], "until": times[4], "tail": tail}),
-            );
+            let reply = logs(&mut server, &container.name, json!({"since": times[1], "until": times[4], "tail": tail}));
             let skipped = if tail == 2 { within.len() - 2 } else { 0 };
             assert_eq!(messages(&reply), within[skipped..], "tail {tail} on {engine:?}");
         }
@@ -110,10 +98,7 @@ fn rare_errors_survive_ten_thousand_lines() {
         ask(json!({})).has("(200x").has("cut: ");
 
         let raw = ask(json!({"raw": true, "tail": 2}));
-        assert_eq!(
-            messages(&raw),
-            ["INFO GET /items/9999 200 8ms", "INFO GET /items/10000 200 9ms"]
-        );
+        assert_eq!(messages(&raw), ["INFO GET /items/9999 200 8ms", "INFO GET /items/10000 200 9ms"]);
         let raw = ask(json!({"raw": true, "tail": 0})).has("/items/10000 ").has("until=");
         assert!(raw.text.len() <= 10_000);
     }

@@ -8,9 +8,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 pub const IDLE: &str = "trap 'exit 0' TERM; while :; do sleep 1000 & wait $!; done";
 
 pub fn variable(name: &str) -> String {
-    std::env::var(name).unwrap_or_else(|_| {
-        panic!("{name} is not set: this test needs the lab, so run it with scripts/test")
-    })
+    std::env::var(name)
+        .unwrap_or_else(|_| panic!("{name} is not set: this test needs the lab, so run it with scripts/test"))
 }
 
 pub fn path(inside: &str) -> PathBuf {
@@ -43,11 +42,7 @@ impl Engine {
     }
 
     pub fn try_docker(self, arguments: &[&str]) -> Result<String, String> {
-        let output = Command::new("docker")
-            .env("DOCKER_HOST", self.address())
-            .args(arguments)
-            .output()
-            .unwrap();
+        let output = Command::new("docker").env("DOCKER_HOST", self.address()).args(arguments).output().unwrap();
         let text = |bytes| String::from_utf8_lossy(bytes).trim().to_owned();
         if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
     }
@@ -85,12 +80,10 @@ impl Container {
     /// A field of `docker inspect`, such as `State.Status`, or `gone`.
     pub fn field(&self, path: &str) -> String {
         let format = format!("{{{{.{path}}}}}");
-        self.engine
-            .try_docker(&["container", "inspect", "--format", &format, &self.name])
-            .unwrap_or_else(|error| {
-                assert!(error.contains("No such"), "{error}");
-                "gone".to_owned()
-            })
+        self.engine.try_docker(&["container", "inspect", "--format", &format, &self.name]).unwrap_or_else(|error| {
+            assert!(error.contains("No such"), "{error}");
+            "gone".to_owned()
+        })
     }
 
     pub fn state(&self) -> String {

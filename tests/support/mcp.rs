@@ -53,30 +53,13 @@ impl Server {
     /// Says nothing yet.
     pub fn start(mut command: Command) -> Self {
         let log = tempfile::tempfile().unwrap();
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(log.try_clone().unwrap())
-            .spawn()
-            .unwrap();
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone().unwrap()).spawn().unwrap();
         let (stdout, (sender, output)) = (BufReader::new(child.stdout.take().unwrap()), channel());
-        std::thread::spawn(move || {
-            stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-        });
+        std::thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
         let input = child.stdin.take();
         let (responses, questions, progress) = Default::default();
-        Self {
-            child,
-            input,
-            output,
-            log,
-            next_id: 0,
-            responses,
-            meta: None,
-            person: None,
-            questions,
-            progress,
-        }
+        Self { child, input, output, log, next_id: 0, responses, meta: None, person: None, questions, progress }
     }
 
     pub fn legacy(command: Command, person: Option<Person>) -> Self {
@@ -84,7 +67,10 @@ impl Server {
         server.person = person;
         let capabilities = if person.is_some() { json!({"elicitation": {}}) } else { json!({}) };
         let client = json!({"name": "test", "version": "1"});
-        server.request("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": client}));
+        server.request(
+            "initialize",
+            json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": client}),
+        );
         server.write(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}).to_string());
         server
     }
@@ -106,10 +92,8 @@ impl Server {
 
     /// The next line of stdout, which must be JSON-RPC.
     pub fn read(&mut self) -> Value {
-        let line = self
-            .output
-            .recv_timeout(PATIENCE)
-            .unwrap_or_else(|_| panic!("no answer; the log says: {}", self.log()));
+        let line =
+            self.output.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("no answer; the log says: {}", self.log()));
         let message: Value = serde_json::from_str(&line).unwrap();
         assert_eq!(message["jsonrpc"], "2.0", "{line}");
         message
@@ -119,10 +103,7 @@ impl Server {
         self.next_id += 1;
         params["_meta"] = self.meta.clone().unwrap_or(json!({}));
         params["_meta"]["progressToken"] = self.next_id.into();
-        self.write(
-            &json!({"jsonrpc": "2.0", "id": self.next_id, "method": method, "params": params})
-                .to_string(),
-        );
+        self.write(&json!({"jsonrpc": "2.0", "id": self.next_id, "method": method, "params": params}).to_string());
         self.next_id
     }
 
@@ -133,7 +114,10 @@ impl Server {
             match message["method"].as_str() {
                 Some("elicitation/create") => {
                     self.questions.push(said);
-                    self.write(&json!({"jsonrpc": "2.0", "id": message["id"], "result": self.person.unwrap().answer()}).to_string());
+                    self.write(
+                        &json!({"jsonrpc": "2.0", "id": message["id"], "result": self.person.unwrap().answer()})
+                            .to_string(),
+                    );
                 }
                 Some("notifications/progress") => self.progress.push(said),
                 Some(_) => {}
@@ -213,11 +197,7 @@ impl Reply {
         let text = response["result"]["content"][0]["text"]
             .as_str()
             .unwrap_or_else(|| panic!("not a tool's result: {response}"));
-        Self {
-            text: text.to_owned(),
-            failed: response["result"]["isError"] == true,
-            exit_code: None,
-        }
+        Self { text: text.to_owned(), failed: response["result"]["isError"] == true, exit_code: None }
     }
 
     pub fn is_preview(&self) -> bool {
@@ -251,10 +231,7 @@ impl Reply {
     #[track_caller]
     pub fn fails(self, code: &str) -> Self {
         let holds = self.failed;
-        self.check(holds, "a failure")
-            .has(&format!("error: {code}\n"))
-            .has("\nchanged: ")
-            .has("\nnext: ")
+        self.check(holds, "a failure").has(&format!("error: {code}\n")).has("\nchanged: ").has("\nnext: ")
     }
 
     #[track_caller]
@@ -271,10 +248,7 @@ impl Reply {
 
     #[track_caller]
     pub fn field(&self, name: &str) -> &str {
-        let value = self
-            .text
-            .lines()
-            .find_map(|line| line.trim_start().strip_prefix(name)?.strip_prefix(": "));
+        let value = self.text.lines().find_map(|line| line.trim_start().strip_prefix(name)?.strip_prefix(": "));
         value.unwrap_or_else(|| panic!("no field {name} in:\n{}", self.text))
     }
 

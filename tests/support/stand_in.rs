@@ -52,8 +52,7 @@ impl StandIn {
     /// Has one running container, `app`.
     pub fn with_app(routes: impl Fn(&str) -> Option<Response> + Send + Sync + 'static) -> Self {
         Self::new(move |path| {
-            let app =
-                json!({"Id": "f00d".repeat(16), "Name": "/app", "State": {"Status": "running"}});
+            let app = json!({"Id": "f00d".repeat(16), "Name": "/app", "State": {"Status": "running"}});
             let is_inspect = path.ends_with("/json") && path != "/containers/json";
             routes(path).or(is_inspect.then_some(Response::Json(app)))
         })
@@ -102,18 +101,14 @@ fn converse(mut stream: &UnixStream, state: &Mutex<State>, routes: &Routes) -> i
             Response::Broken(bytes) => return stream.write_all(bytes.as_bytes()),
         };
         let (newest, length) = (versions.1, body.len());
-        let head = format!(
-            "HTTP/1.1 {status} -\r\nApi-Version: 1.{newest}\r\nContent-Length: {length}\r\n\r\n"
-        );
+        let head = format!("HTTP/1.1 {status} -\r\nApi-Version: 1.{newest}\r\nContent-Length: {length}\r\n\r\n");
         stream.write_all(&[head.into_bytes(), body].concat())?;
     }
     Ok(())
 }
 
 fn respond(request: &str, (oldest, newest): (u32, u32), routes: &Routes) -> Response {
-    let refuse = |status, message: &str| {
-        Response::Body(status, json!({"message": message}).to_string().into_bytes())
-    };
+    let refuse = |status, message: &str| Response::Body(status, json!({"message": message}).to_string().into_bytes());
     let mut path = request.split([' ', '?']).nth(1).unwrap();
     if let Some(rest) = path.strip_prefix("/v1.") {
         let version;
@@ -124,9 +119,9 @@ fn respond(request: &str, (oldest, newest): (u32, u32), routes: &Routes) -> Resp
     }
     routes(path).unwrap_or_else(|| match path {
         "/_ping" | "/events" => Response::Body(200, Vec::new()),
-        "/version" => Response::Json(
-            json!({"MinAPIVersion": format!("1.{oldest}"), "ApiVersion": format!("1.{newest}")}),
-        ),
+        "/version" => {
+            Response::Json(json!({"MinAPIVersion": format!("1.{oldest}"), "ApiVersion": format!("1.{newest}")}))
+        }
         "/info" => Response::Json(json!({"ID": "stand-in", "Name": "stand-in"})),
         "/containers/json" => Response::Json(json!([])),
         _ => refuse(404, "page not found"),

@@ -22,8 +22,7 @@ impl User {
     }
 
     pub fn on(engine: lab::Engine) -> Self {
-        Self { home: TempDir::new().unwrap(), variables: Vec::new() }
-            .with("DOCKER_HOST", &engine.address())
+        Self { home: TempDir::new().unwrap(), variables: Vec::new() }.with("DOCKER_HOST", &engine.address())
     }
 
     pub fn with(mut self, variable: &str, value: &str) -> Self {
@@ -53,11 +52,7 @@ impl User {
 
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command
-            .env_clear()
-            .env("PATH", lab::variable("PATH"))
-            .env("HOME", self.home.path())
-            .env("USER", "tester");
+        command.env_clear().env("PATH", lab::variable("PATH")).env("HOME", self.home.path()).env("USER", "tester");
         command.envs(self.variables.iter().cloned()).current_dir(self.home.path());
         command
     }
@@ -75,16 +70,10 @@ impl User {
 
     /// On a terminal, typing `typed`.
     pub fn type_at(&self, arguments: &[&str], typed: &str) -> Reply {
-        let words: Vec<String> =
-            [BINARY].iter().chain(arguments).map(|word| format!("'{word}'")).collect();
+        let words: Vec<String> = [BINARY].iter().chain(arguments).map(|word| format!("'{word}'")).collect();
         let mut script = self.program("script");
         script.args(["--quiet", "--return", "--command", &words.join(" "), "/dev/null"]);
-        let mut child = script
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
+        let mut child = script.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let mut keyboard = child.stdin.take().unwrap();
         keyboard.write_all(typed.as_bytes()).unwrap();
         reply(child.wait_with_output().unwrap())
@@ -101,7 +90,6 @@ impl User {
 }
 
 fn reply(output: Output) -> Reply {
-    let text =
-        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).replace("\r\n", "\n");
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).replace("\r\n", "\n");
     Reply { text, failed: !output.status.success(), exit_code: output.status.code() }
 }

@@ -37,10 +37,7 @@ impl Shared {
 /// Whether two names differ only as snake_case, camelCase and kebab-case do.
 pub fn same_name(one: &str, other: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = u8> {
-        name.trim()
-            .bytes()
-            .filter(|byte| !b"_-".contains(byte))
-            .map(|byte| byte.to_ascii_lowercase())
+        name.trim().bytes().filter(|byte| !b"_-".contains(byte)).map(|byte| byte.to_ascii_lowercase())
     }
     letters(one).eq(letters(other))
 }
@@ -51,9 +48,7 @@ pub fn read(tool: &Definition, given: Arguments) -> Result<(Arguments, Shared)> 
     let mut take = |name: &str| {
         if tool.is_shared(name) { own.remove(name).unwrap_or_default() } else { Value::Null }
     };
-    let text = |value: Value| {
-        value.as_str().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
-    };
+    let text = |value: Value| value.as_str().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned);
     let shared = Shared {
         host: text(take("host")),
         rationale: text(take("rationale")),
@@ -63,11 +58,7 @@ pub fn read(tool: &Definition, given: Arguments) -> Result<(Arguments, Shared)> 
     Ok((own, shared))
 }
 
-fn object(
-    schema: &Map<String, Value>,
-    given: Arguments,
-    usage: &dyn Fn() -> String,
-) -> Result<Arguments> {
+fn object(schema: &Map<String, Value>, given: Arguments, usage: &dyn Fn() -> String) -> Result<Arguments> {
     let parameters: Vec<Parameter<'_>> = Parameter::all_of(schema).collect();
     let mut read = Map::new();
     for (name, value) in given {
@@ -84,24 +75,18 @@ fn object(
             continue;
         }
         let value = coerce(parameter.name, parameter.schema, value, usage)?;
-        if read
-            .insert(parameter.name.to_owned(), value.clone())
-            .is_some_and(|earlier| earlier != value)
-        {
+        if read.insert(parameter.name.to_owned(), value.clone()).is_some_and(|earlier| earlier != value) {
             return Err(Error::argument(
                 format!("`{}` is given twice, in two spellings.", parameter.name),
                 "Give it once.",
             ));
         }
     }
-    for parameter in
-        parameters.iter().filter(|parameter| !read.contains_key(parameter.name)).collect::<Vec<_>>()
-    {
+    for parameter in parameters.iter().filter(|parameter| !read.contains_key(parameter.name)).collect::<Vec<_>>() {
         if parameter.required {
             return Err(Error::argument(format!("`{}` is missing.", parameter.name), usage()));
         }
-        let absent =
-            if parameter.schema["type"] == "boolean" { Some(&Value::Bool(false)) } else { None };
+        let absent = if parameter.schema["type"] == "boolean" { Some(&Value::Bool(false)) } else { None };
         if let Some(default) = parameter.schema.get("default").or(absent) {
             read.insert(parameter.name.to_owned(), default.clone());
         }
@@ -118,20 +103,14 @@ fn coerce(name: &str, schema: &Value, value: Value, usage: &dyn Fn() -> String) 
     };
     match (kind, value) {
         ("string", Value::String(text)) => choose(name, schema, text),
-        ("string", plain @ (Value::Number(_) | Value::Bool(_))) => {
-            choose(name, schema, plain.to_string())
-        }
+        ("string", plain @ (Value::Number(_) | Value::Bool(_))) => choose(name, schema, plain.to_string()),
         ("string", _) => Err(wrong("text")),
         ("boolean", Value::Bool(flag)) => Ok(flag.into()),
         ("boolean", _) => Err(wrong("true or false")),
         ("integer", value) => {
             let most = schema["maximum"].as_u64().unwrap_or(u32::MAX.into());
-            let whole = value
-                .as_f64()
-                .filter(|number| number.fract() == 0.0 && (0.0..=most as f64).contains(number));
-            whole
-                .map(|number| (number as u64).into())
-                .ok_or_else(|| wrong(&format!("a whole number from 0 to {most}")))
+            let whole = value.as_f64().filter(|number| number.fract() == 0.0 && (0.0..=most as f64).contains(number));
+            whole.map(|number| (number as u64).into()).ok_or_else(|| wrong(&format!("a whole number from 0 to {most}")))
         }
         ("number", number @ Value::Number(_)) => Ok(number),
         ("array", Value::Array(items)) => {
@@ -165,14 +144,8 @@ fn choose(name: &str, schema: &Value, text: String) -> Result<Value> {
     if choices.is_empty() {
         return Ok(text.into());
     }
-    choices.iter().find(|choice| same_name(choice, &text)).map(|&choice| choice.into()).ok_or_else(
-        || {
-            let next = format!(
-                "{} It can be: {}.",
-                nearest(&text, choices.iter().copied()).or(""),
-                choices.join(", ")
-            );
-            Error::argument(format!("`{name}` cannot be `{text}`."), next.trim())
-        },
-    )
+    choices.iter().find(|choice| same_name(choice, &text)).map(|&choice| choice.into()).ok_or_else(|| {
+        let next = format!("{} It can be: {}.", nearest(&text, choices.iter().copied()).or(""), choices.join(", "));
+        Error::argument(format!("`{name}` cannot be `{text}`."), next.trim())
+    })
 }

@@ -31,13 +31,11 @@ impl Engine {
             let shared = shared.or(outer.clone().unwrap_or_default());
             let hosts = self.targets(tool, shared.host.as_deref())?;
             if tool.reach == Reach::Fleet && hosts.len() > 1 {
-                return Ok(Response::Reply(
-                    self.exit.reply(fleet::ask_all(tool, &arguments, &hosts, &view).await),
-                ));
+                return Ok(Response::Reply(self.exit.reply(fleet::ask_all(tool, &arguments, &hosts, &view).await)));
             }
             let host = hosts.first().map(|&host| host as &dyn Host);
-            let request = (may_plan && tool.can_plan())
-                .then(|| Request::new(&view, client, tool, host, &arguments, &shared));
+            let request =
+                (may_plan && tool.can_plan()).then(|| Request::new(&view, client, tool, host, &arguments, &shared));
             if let Some(request) = &request
                 && let Some(response) = request.continue_earlier(call.answer.as_ref()).await?
             {

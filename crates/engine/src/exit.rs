@@ -88,9 +88,7 @@ impl Exit {
 }
 
 fn failure(error: Error) -> Answer {
-    let mut answer = Answer::new(
-        json!({ "error": error.code, "message": error.message, "changed": error.changed }),
-    );
+    let mut answer = Answer::new(json!({ "error": error.code, "message": error.message, "changed": error.changed }));
     answer.data.extend(*error.details);
     let next = if error.changed == Changed::Unknown {
         format!("Look at the host before you retry. {}", error.next)

@@ -13,11 +13,7 @@ const MOST_AT_ONCE: usize = 32;
 
 impl Engine {
     /// The hosts that the `host` argument names for this tool.
-    pub(crate) fn targets(
-        &self,
-        tool: &Definition,
-        named: Option<&str>,
-    ) -> Result<Vec<&Connection>> {
+    pub(crate) fn targets(&self, tool: &Definition, named: Option<&str>) -> Result<Vec<&Connection>> {
         let mut hosts: Vec<&Connection> = Vec::new();
         match named {
             _ if tool.reach == Reach::Server => {}
@@ -32,10 +28,7 @@ impl Engine {
             }
         }
         if tool.reach == Reach::OneHost && hosts.len() != 1 {
-            return Err(Error::argument(
-                format!("{} needs `host` to name one host.", tool.name),
-                self.known_hosts(),
-            ));
+            return Err(Error::argument(format!("{} needs `host` to name one host.", tool.name), self.known_hosts()));
         }
         Ok(hosts)
     }
@@ -52,10 +45,7 @@ pub async fn ask_all(
         asked.push(async move {
             match tool.call(arguments.clone(), &Context { host: Some(host), server: view }).await? {
                 Outcome::Answer(answer) => Ok(answer),
-                _ => Err(Error::argument(
-                    "A change must name one host.",
-                    "Give `host` a single name.",
-                )),
+                _ => Err(Error::argument("A change must name one host.", "Give `host` a single name.")),
             }
         });
     }
@@ -97,8 +87,7 @@ fn merge<'a>(results: impl Iterator<Item = (&'a HostName, Result<Answer>)>) -> R
         (Some(answer), None) => Ok(answer),
         (Some(answer), Some(_)) => Ok(answer.with("unanswered", unanswered)),
         (None, Some((_, last))) => {
-            Err(Error::new(last.code, "No host answered.", last.next)
-                .with("unanswered", unanswered))
+            Err(Error::new(last.code, "No host answered.", last.next).with("unanswered", unanswered))
         }
         (None, None) => Err(Error::internal("no host was asked")),
     }

@@ -49,11 +49,7 @@ impl Engine {
         let vault = Arc::new(Vault::new(keys.tag_key()));
         vault.learn(settings.secrets.iter().cloned());
         Arc::new(Self {
-            hosts: settings
-                .hosts
-                .iter()
-                .map(|host| Connection::new(host.clone(), vault.clone()))
-                .collect(),
+            hosts: settings.hosts.iter().map(|host| Connection::new(host.clone(), vault.clone())).collect(),
             journal: Journal::new(&settings.state_dir, settings.retention),
             exit: Exit::new(vault),
             runs: run::Runs::default(),
@@ -80,9 +76,7 @@ impl Engine {
     pub fn listed_tools(&self) -> impl Iterator<Item = &Definition> {
         let chosen = &self.settings.toolsets;
         let all = chosen.contains(&Toolset::All);
-        self.catalog
-            .iter()
-            .filter(move |tool| all || tool.toolsets.iter().any(|set| chosen.contains(set)))
+        self.catalog.iter().filter(move |tool| all || tool.toolsets.iter().any(|set| chosen.contains(set)))
     }
 
     /// Proves that the journal can be written, as every change needs.
@@ -102,13 +96,12 @@ impl Engine {
     }
 
     fn connection(&self, name: &HostName) -> Result<&Connection> {
-        self.hosts
-            .iter()
-            .find(|host| host.settings.name.as_str().eq_ignore_ascii_case(name.as_str()))
-            .ok_or_else(|| {
+        self.hosts.iter().find(|host| host.settings.name.as_str().eq_ignore_ascii_case(name.as_str())).ok_or_else(
+            || {
                 let next = nearest(name.as_str(), self.host_names()).or(&self.known_hosts());
                 Error::new(Code::UnknownHost, format!("There is no host `{name}`."), next)
-            })
+            },
+        )
     }
 
     fn host_names(&self) -> impl Iterator<Item = &str> {

@@ -25,21 +25,12 @@ pub struct Circumstances {
 pub fn permit(plan: &Plan, mode: Mode, protected: &Protected) -> Result<()> {
     if mode == Mode::ReadOnly {
         let message = format!("{} is read-only, so this is refused: {}.", plan.host, plan.summary);
-        return Err(Error::new(
-            Code::ReadOnly,
-            message,
-            "Tell the user. Only they can change the approval mode.",
-        ));
+        return Err(Error::new(Code::ReadOnly, message, "Tell the user. Only they can change the approval mode."));
     }
     match plan.hazards().find_map(|hazard| protection(hazard, protected)) {
         Some(what) => {
-            let message =
-                format!("The settings protect {what}, so this is refused: {}.", plan.summary);
-            Err(Error::new(
-                Code::Protected,
-                message,
-                "Tell the user. Only they can lift the protection.",
-            ))
+            let message = format!("The settings protect {what}, so this is refused: {}.", plan.summary);
+            Err(Error::new(Code::Protected, message, "Tell the user. Only they can lift the protection."))
         }
         None => Ok(()),
     }
@@ -47,17 +38,12 @@ pub fn permit(plan: &Plan, mode: Mode, protected: &Protected) -> Result<()> {
 
 fn protection(hazard: &Hazard, protected: &Protected) -> Option<String> {
     let Hazard::Removes { resource, stack, .. } = hazard;
-    let lists = |names: &[String], name: &str| {
-        names.iter().any(|listed| listed.trim().eq_ignore_ascii_case(name))
-    };
+    let lists = |names: &[String], name: &str| names.iter().any(|listed| listed.trim().eq_ignore_ascii_case(name));
     let is_named = match resource {
         Resource::Container(name) => lists(&protected.containers, name),
         Resource::Volume(name) => lists(&protected.volumes, name),
     };
-    let by_stack = stack
-        .as_ref()
-        .filter(|stack| lists(&protected.stacks, stack))
-        .map(|stack| format!("stack {stack}"));
+    let by_stack = stack.as_ref().filter(|stack| lists(&protected.stacks, stack)).map(|stack| format!("stack {stack}"));
     is_named.then(|| resource.to_string()).or(by_stack)
 }
 

@@ -43,14 +43,7 @@ impl Server for View<'_> {
 
     async fn operations(&self, filter: OperationFilter) -> Result<Vec<Operation>> {
         self.engine.recover().await?;
-        Ok(self
-            .engine
-            .journal
-            .list(filter)
-            .await?
-            .into_iter()
-            .map(|stored| self.engine.runs.latest(stored))
-            .collect())
+        Ok(self.engine.journal.list(filter).await?.into_iter().map(|stored| self.engine.runs.latest(stored)).collect())
     }
 
     async fn operation(&self, id: &OperationId) -> Result<Operation> {

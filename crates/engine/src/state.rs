@@ -17,11 +17,7 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
 /// Lower-case letters and digits that are hard to misread.
 pub fn random_name(length: usize) -> String {
     const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
-    random_bytes()
-        .iter()
-        .take(length)
-        .map(|byte| char::from(ALPHABET[usize::from(byte % 32)]))
-        .collect()
+    random_bytes().iter().take(length).map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect()
 }
 
 fn random_bytes() -> [u8; 32] {
@@ -75,9 +71,8 @@ impl Presence {
     pub fn announce(state_dir: &Path, owner: &Owner) -> io::Result<Self> {
         let folder = processes(state_dir);
         create_private_folder(&folder)?;
-        for other in fs::read_dir(&folder)?
-            .flatten()
-            .filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'))
+        for other in
+            fs::read_dir(&folder)?.flatten().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'))
         {
             if !is_locked(&other.path()) {
                 let _ = fs::remove_file(other.path());
@@ -88,9 +83,7 @@ impl Presence {
         file.as_file().lock()?;
         let path = folder.join(&owner.0);
         let file = file.persist(&path)?;
-        Ok(Self {
-            _locked: NamedTempFile::from_parts(file, tempfile::TempPath::try_from_path(path)?),
-        })
+        Ok(Self { _locked: NamedTempFile::from_parts(file, tempfile::TempPath::try_from_path(path)?) })
     }
 
     pub fn is_alive(state_dir: &Path, owner: &Owner) -> bool {

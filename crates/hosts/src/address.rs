@@ -52,14 +52,9 @@ impl FromStr for Address {
         };
         // Under `http`, the parser would drop an explicit port 80.
         let url = Url::parse(&format!("tcp://{rest}")).map_err(|_| invalid())?;
-        let is_bare =
-            url.username().is_empty() && url.password().is_none() && matches!(url.path(), "" | "/");
+        let is_bare = url.username().is_empty() && url.password().is_none() && matches!(url.path(), "" | "/");
         let host = url.host_str().filter(|_| is_bare).ok_or_else(invalid)?;
-        Ok(Self::Tcp {
-            host: host.to_owned(),
-            port: url.port().unwrap_or(if tls { 2376 } else { 2375 }),
-            tls,
-        })
+        Ok(Self::Tcp { host: host.to_owned(), port: url.port().unwrap_or(if tls { 2376 } else { 2375 }), tls })
     }
 }
 
@@ -92,9 +87,7 @@ mod tests {
 
     #[test]
     fn what_is_not_an_address_is_refused() {
-        for given in
-            ["", "nas", "unix://", "tcp://", "tcp://nas:99999", "tcp://nas/path", "ftp://nas"]
-        {
+        for given in ["", "nas", "unix://", "tcp://", "tcp://nas:99999", "tcp://nas/path", "ftp://nas"] {
             assert!(given.parse::<Address>().is_err(), "{given}");
         }
     }

@@ -2,11 +2,12 @@ use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use quaymaster_model::docker::{ApiPath, Container, parse};
+use quaymaster_model::docker::{ApiPath, Container, Listed, parse};
 use quaymaster_model::host::{ByteStream, EngineLink};
 use quaymaster_model::plan::EngineCall;
-use quaymaster_model::{Host, HostName, Result};
+use quaymaster_model::{ContainerId, Host, HostName, Result};
 use serde_json::Value;
+use tokio::sync::Mutex;
 
 use crate::docker::{Client, Endpoint};
 use crate::secrets::Learner;
@@ -17,11 +18,13 @@ pub struct Connection {
     pub settings: HostSettings,
     docker: OnceLock<Result<Client>>,
     learner: Learner,
+    /// The newest container when all were last inspected.
+    newest_surveyed: Mutex<Option<ContainerId>>,
 }
 
 impl Connection {
     pub fn new(settings: HostSettings, vault: Arc<Vault>) -> Self {
-        Self { settings, docker: OnceLock::new(), learner: Learner::new(vault) }
+        Self { settings, docker: OnceLock::new(), learner: Learner::new(vault), newest_surveyed: Mutex::default() }
     }
 
     /// Sends a request that changes something. It is never sent twice.
@@ -68,5 +71,18 @@ impl Host for Connection {
             self.learner.learn_env_files(&container);
         }
         Ok(container)
+    }
+
+    async fn learn_secrets(&self) -> Result<()> {
+        let host: &dyn Host = self;
+        let newest: Vec<Listed> = host.json(&ApiPath::new(["containers", "json"]).query("limit", 1)).await?;
+        let newest = newest.into_iter().next().map(|container| container.id);
+        let mut surveyed = self.newest_surveyed.lock().await;
+        if *surveyed != newest {
+            let all = host.containers().await?;
+            host.inspect_all(&all.iter().filter(|one| !self.learner.knows(&one.id)).collect::<Vec<_>>()).await?;
+            *surveyed = newest;
+        }
+        Ok(())
     }
 }

@@ -36,6 +36,10 @@ impl Learner {
         Self { vault, seen: Mutex::default() }
     }
 
+    pub fn knows(&self, id: &ContainerId) -> bool {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner).contains(&Source::Container(id.clone()))
+    }
+
     pub fn learn_container(&self, container: &Container) {
         self.once(Source::Container(container.id.clone()), || {
             let parts = ["/Config", "/HostConfig/LogConfig", "/HostConfig/Mounts"];
@@ -48,15 +52,9 @@ impl Learner {
         for path in env_files(container) {
             let Ok(file) = path.metadata() else { continue };
             if file.is_file() && file.len() <= LARGEST_ENV_FILE {
-                let source = Source::File {
-                    path: path.clone(),
-                    modified: file.modified().ok(),
-                    length: file.len(),
-                };
+                let source = Source::File { path: path.clone(), modified: file.modified().ok(), length: file.len() };
                 self.once(source, || {
-                    dotenv::secrets(&String::from_utf8_lossy(
-                        &std::fs::read(&path).unwrap_or_default(),
-                    ))
+                    dotenv::secrets(&String::from_utf8_lossy(&std::fs::read(&path).unwrap_or_default()))
                 });
             }
         }
@@ -75,13 +73,9 @@ impl Learner {
 }
 
 fn env_files(container: &Container) -> Vec<PathBuf> {
-    let Some(folder) = container.label("com.docker.compose.project.working_dir").map(Path::new)
-    else {
+    let Some(folder) = container.label("com.docker.compose.project.working_dir").map(Path::new) else {
         return Vec::new();
     };
-    let named = container
-        .label("com.docker.compose.project.environment_file")
-        .unwrap_or_default()
-        .split(',');
+    let named = container.label("com.docker.compose.project.environment_file").unwrap_or_default().split(',');
     named.filter(|name| !name.is_empty()).chain([".env"]).map(|name| folder.join(name)).collect()
 }

@@ -41,6 +41,13 @@ pub enum Code {
     Internal,
 }
 
+impl Code {
+    /// No answer came, as opposed to a refusal.
+    pub fn is_lost_contact(self) -> bool {
+        matches!(self, Self::Timeout | Self::DockerUnavailable | Self::Interrupted)
+    }
+}
+
 /// Whether the host was changed before the failure.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -64,13 +71,7 @@ pub struct Error {
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>, next: impl Into<String>) -> Self {
-        Self {
-            code,
-            message: message.into(),
-            changed: Changed::No,
-            next: next.into(),
-            details: Box::default(),
-        }
+        Self { code, message: message.into(), changed: Changed::No, next: next.into(), details: Box::default() }
     }
 
     pub fn argument(message: impl Into<String>, next: impl Into<String>) -> Self {

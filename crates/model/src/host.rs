@@ -23,6 +23,8 @@ pub trait Host: Send + Sync {
     async fn stream(&self, path: &ApiPath) -> Result<ByteStream>;
     /// Inspects a container, and teaches the masker its secrets and those of its stack's env files.
     async fn inspect(&self, path: &ApiPath) -> Result<Container>;
+    /// Teaches the masker the secrets of every container. Quick unless one is new.
+    async fn learn_secrets(&self) -> Result<()>;
 }
 
 pub struct EngineLink {

@@ -10,16 +10,7 @@ use crate::plan::{Risk, Stage, Subject};
 use crate::{Caller, Changed, Error, HostName, OperationId};
 
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::Display,
-    strum::IntoStaticStr,
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::IntoStaticStr,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -136,6 +127,11 @@ pub struct Operation {
 }
 
 impl Operation {
+    /// Whether it has not moved on since `seen` was read, so that a decision made from that holds.
+    pub fn is_as(&self, seen: &Self) -> bool {
+        (self.state, &self.owner, self.position, self.expires) == (seen.state, &seen.owner, seen.position, seen.expires)
+    }
+
     pub fn end(&mut self, state: State, error: Option<Error>) {
         self.state = state;
         self.error = error;

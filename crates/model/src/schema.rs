@@ -7,9 +7,7 @@ use serde_json::{Map, Value, json};
 use crate::tool::{Definition, Reach, Signature};
 
 pub fn generator() -> SchemaGenerator {
-    SchemaSettings::draft2020_12()
-        .with(|settings| settings.inline_subschemas = true)
-        .into_generator()
+    SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator()
 }
 
 /// The arguments that the engine handles beneath the tool. The server's instructions describe
@@ -33,10 +31,7 @@ pub fn signature(derived: Schema, tool: &Definition) -> Signature {
             properties.insert(name.to_owned(), json!({ "type": kind }));
         }
     }
-    Signature {
-        description: description.as_ref().and_then(Value::as_str).unwrap_or_default().to_owned(),
-        schema,
-    }
+    Signature { description: description.as_ref().and_then(Value::as_str).unwrap_or_default().to_owned(), schema }
 }
 
 fn flatten(derived: &Value) -> Map<String, Value> {
@@ -51,23 +46,18 @@ fn flatten(derived: &Value) -> Map<String, Value> {
         kind => flat.insert("type".into(), kind.clone()),
     };
     if let Some(choices) = derived["enum"].as_array() {
-        flat.insert(
-            "enum".into(),
-            choices.iter().filter(|choice| !choice.is_null()).cloned().collect(),
-        );
+        flat.insert("enum".into(), choices.iter().filter(|choice| !choice.is_null()).cloned().collect());
     }
     if derived["items"].is_object() {
         flat.insert("items".into(), flatten(&derived["items"]).into());
     }
     if flat.get("type").is_some_and(|kind| kind == "object") {
         let properties = derived["properties"].as_object().into_iter().flatten();
-        let properties =
-            properties.map(|(name, value)| (name.clone(), Value::from(flatten(value))));
+        let properties = properties.map(|(name, value)| (name.clone(), Value::from(flatten(value))));
         flat.insert("properties".into(), properties.collect());
     }
     for key in ["required", "maximum", "default"] {
-        let says_nothing =
-            [Value::Null, json!(false), json!([]), json!({})].contains(&derived[key]);
+        let says_nothing = [Value::Null, json!(false), json!([]), json!({})].contains(&derived[key]);
         if !says_nothing {
             flat.insert(key.into(), derived[key].clone());
         }

@@ -41,9 +41,7 @@ pub enum Reach {
     Fleet,
 }
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum Toolset {
     Core,
@@ -112,10 +110,7 @@ impl Definition {
             call: |arguments, cx| {
                 Box::pin(async move {
                     let tool: T = serde_json::from_value(arguments.into()).map_err(|cause| {
-                        Error::argument(
-                            format!("{}: {cause}.", T::NAME),
-                            "find_tools shows its arguments.",
-                        )
+                        Error::argument(format!("{}: {cause}.", T::NAME), "find_tools shows its arguments.")
                     })?;
                     tool.call(cx).await
                 })

@@ -25,8 +25,7 @@ pub fn fit(data: &mut Map<String, Value>, budget: usize, rest: &str) -> String {
             break;
         }
         let pointer = largest(&whole);
-        let (Some(value), Some(before)) = (whole.pointer_mut(&pointer), original.pointer(&pointer))
-        else {
+        let (Some(value), Some(before)) = (whole.pointer_mut(&pointer), original.pointer(&pointer)) else {
             break;
         };
         shrink(value, before, (target as f64 / text.len() as f64).min(0.95));
@@ -35,13 +34,11 @@ pub fn fit(data: &mut Map<String, Value>, budget: usize, rest: &str) -> String {
         }
         text = whole.as_object().map(|fields| render(fields, Columns::Tabbed)).unwrap_or_default();
     }
-    let described: Vec<String> =
-        cuts.iter().filter_map(|at| describe(at, &original, &whole)).take(3).collect();
+    let described: Vec<String> = cuts.iter().filter_map(|at| describe(at, &original, &whole)).take(3).collect();
     if let Value::Object(fields) = whole {
         *data = fields;
     }
-    let earlier =
-        data.get("cut").and_then(Value::as_str).map(|said| format!("{said} ")).unwrap_or_default();
+    let earlier = data.get("cut").and_then(Value::as_str).map(|said| format!("{said} ")).unwrap_or_default();
     data.insert("cut".into(), format!("{earlier}{}. {rest}", described.join("; ")).into());
     render(data, Columns::Tabbed)
 }
@@ -61,12 +58,8 @@ fn largest(value: &Value) -> String {
     let mut current = value;
     loop {
         let children: Vec<(String, &Value)> = match current {
-            Value::Object(fields) => {
-                fields.iter().map(|(key, child)| (escape(key), child)).collect()
-            }
-            Value::Array(items) => {
-                items.iter().enumerate().map(|(index, child)| (index.to_string(), child)).collect()
-            }
+            Value::Object(fields) => fields.iter().map(|(key, child)| (escape(key), child)).collect(),
+            Value::Array(items) => items.iter().enumerate().map(|(index, child)| (index.to_string(), child)).collect(),
             _ => return pointer,
         };
         let Some((key, child)) = children.into_iter().max_by_key(|(_, child)| weight(child)) else {
@@ -88,9 +81,7 @@ fn escape(key: &str) -> String {
 fn shrink(value: &mut Value, original: &Value, share: f64) {
     let keep = |length: usize| (length as f64 * share) as usize;
     match (value, original) {
-        (Value::String(text), Value::String(original)) => {
-            *text = shorten(original, keep(text.len()))
-        }
+        (Value::String(text), Value::String(original)) => *text = shorten(original, keep(text.len())),
         (Value::Array(items), _) => items.truncate(keep(items.len())),
         (Value::Object(fields), _) => {
             let kept = keep(fields.len());
@@ -101,8 +92,7 @@ fn shrink(value: &mut Value, original: &Value, share: f64) {
 }
 
 fn describe(pointer: &str, original: &Value, now: &Value) -> Option<String> {
-    let name: String =
-        pointer.rsplit('/').find(|part| part.parse::<usize>().is_err())?.chars().take(40).collect();
+    let name: String = pointer.rsplit('/').find(|part| part.parse::<usize>().is_err())?.chars().take(40).collect();
     Some(match (original.pointer(pointer)?, now.pointer(pointer)?) {
         (Value::Array(all), Value::Array(kept)) => {
             format!("{} of {} {name} shown", kept.len(), all.len())
@@ -154,8 +144,7 @@ mod tests {
 
     #[test]
     fn a_long_table_keeps_its_first_rows_and_states_the_total() {
-        let rows: Vec<Value> =
-            (0..5000).map(|n| json!({"name": format!("container-{n}")})).collect();
+        let rows: Vec<Value> = (0..5000).map(|n| json!({"name": format!("container-{n}")})).collect();
         let text = fitted(json!({"containers": rows, "host": "nas"}), 2000);
         assert!(text.len() <= 2000 && text.len() > 1400, "{}", text.len());
         assert!(text.contains("container-0\n") && text.contains("host: nas"));
@@ -164,10 +153,7 @@ mod tests {
 
     #[test]
     fn one_huge_value_is_shortened_and_its_neighbours_stay() {
-        let text = fitted(
-            json!({"env": ["A=1", format!("B=start{}end", "é".repeat(50_000)), "C=3"]}),
-            2000,
-        );
+        let text = fitted(json!({"env": ["A=1", format!("B=start{}end", "é".repeat(50_000)), "C=3"]}), 2000);
         assert!(text.len() <= 2000);
         for kept in ["A=1", "B=start", "éend", "bytes cut", "C=3"] {
             assert!(text.contains(kept), "{kept} is missing from {text}");

@@ -21,13 +21,10 @@ pub fn nearest<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> Su
         } else if name.contains(&wanted) || (name.len() > 2 && wanted.contains(&name)) {
             Some((1, distance))
         } else {
-            parts
-                .any(|part| strsim::osa_distance(&wanted, part) <= tolerance)
-                .then_some((2, distance))
+            parts.any(|part| strsim::osa_distance(&wanted, part) <= tolerance).then_some((2, distance))
         }
     };
-    let mut scored: Vec<_> =
-        names.into_iter().filter_map(|name| Some((score(name)?, name))).collect();
+    let mut scored: Vec<_> = names.into_iter().filter_map(|name| Some((score(name)?, name))).collect();
     scored.sort_unstable();
     scored.dedup();
     Suggestions(scored.into_iter().take(MOST_SUGGESTIONS).map(|(_, name)| name).collect())
@@ -36,11 +33,7 @@ pub fn nearest<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> Su
 impl Suggestions<'_> {
     /// A sentence with the suggestions, or `otherwise` if there are none.
     pub fn or(&self, otherwise: &str) -> String {
-        if self.0.is_empty() {
-            otherwise.to_owned()
-        } else {
-            format!("Did you mean `{}`?", self.0.join("` or `"))
-        }
+        if self.0.is_empty() { otherwise.to_owned() } else { format!("Did you mean `{}`?", self.0.join("` or `")) }
     }
 }
 

@@ -77,16 +77,13 @@ fn write_table(out: &mut String, rows: &[Value], indent: &str, columns: Columns)
             shown[column].1 = Some(value);
         }
     }
-    let shown: Vec<(&str, &Value)> =
-        shown.into_iter().filter_map(|(key, sample)| Some((key, sample?))).collect();
+    let shown: Vec<(&str, &Value)> = shown.into_iter().filter_map(|(key, sample)| Some((key, sample?))).collect();
     let header = shown.iter().map(|(key, sample)| heading(key, sample)).collect();
     let body = rows.iter().map(|row| shown.iter().map(|(key, _)| cell(key, &row[key])).collect());
     let lines: Vec<Vec<String>> = std::iter::once(header).chain(body).collect();
 
-    let widest =
-        |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);
-    let widths: Vec<usize> =
-        if columns == Columns::Aligned { (0..shown.len()).map(widest).collect() } else { vec![] };
+    let widest = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<usize> = if columns == Columns::Aligned { (0..shown.len()).map(widest).collect() } else { vec![] };
     for line in &lines {
         out.push_str(indent);
         for (column, text) in line.iter().enumerate() {
@@ -124,9 +121,7 @@ fn cell(key: &str, value: &Value) -> String {
     match value {
         value if says_nothing(value) => "-".to_owned(),
         Value::String(text) => one_line(text),
-        Value::Array(items) => {
-            items.iter().map(|item| cell(key, item)).collect::<Vec<_>>().join(",")
-        }
+        Value::Array(items) => items.iter().map(|item| cell(key, item)).collect::<Vec<_>>().join(","),
         Value::Number(number) => match number.as_u64() {
             Some(count) if key.ends_with("_bytes") => units::bytes(count),
             Some(count) if key.ends_with("_seconds") => units::duration(count),
@@ -165,25 +160,17 @@ mod tests {
             text(data.clone(), Columns::Tabbed),
             "containers (2):\nname\tmemory\tports\nweb\t1.5KiB\t80,443\ndatabase\t-\t-"
         );
-        assert!(
-            text(data, Columns::Aligned).ends_with("web       1.5KiB  80,443\ndatabase  -       -")
-        );
+        assert!(text(data, Columns::Aligned).ends_with("web       1.5KiB  80,443\ndatabase  -       -"));
     }
 
     #[test]
     fn an_empty_result_says_so_and_other_empty_fields_go() {
-        assert_eq!(
-            text(json!({"containers": [], "notes": [], "user": ""}), Columns::Tabbed),
-            "containers: none"
-        );
+        assert_eq!(text(json!({"containers": [], "notes": [], "user": ""}), Columns::Tabbed), "containers: none");
     }
 
     #[test]
     fn a_value_cannot_pass_for_a_field_or_a_row() {
         let data = json!({"rationale": "x\nrisk: ordinary", "rows": [{"a": "1\n2\t3"}]});
-        assert_eq!(
-            text(data, Columns::Tabbed),
-            "rationale:\n  x\n  risk: ordinary\nrows (1):\na\n1\\n2\\t3"
-        );
+        assert_eq!(text(data, Columns::Tabbed), "rationale:\n  x\n  risk: ordinary\nrows (1):\na\n1\\n2\\t3");
     }
 }

@@ -14,25 +14,19 @@ pub fn moment(argument: &str, text: &str, now: Timestamp) -> Result<Timestamp> {
         now.checked_sub(span.abs().to_duration(SpanRelativeTo::days_are_24_hours()).ok()?).ok()
     };
     // A small number could be seconds ago or minutes ago, and is no likely date.
-    let unix = || {
-        Timestamp::from_second(text.parse().ok().filter(|&seconds| seconds >= 100_000_000)?).ok()
-    };
+    let unix = || Timestamp::from_second(text.parse().ok().filter(|&seconds| seconds >= 100_000_000)?).ok();
     let last_at_clock_time = || {
         let time: Time = text.parse().ok().filter(|_| text.contains(':'))?;
         let today = TimeZone::UTC.to_datetime(now).date();
-        in_utc(today.to_datetime(time))
-            .filter(|&at| at <= now)
-            .or(in_utc(today.yesterday().ok()?.to_datetime(time)))
+        in_utc(today.to_datetime(time)).filter(|&at| at <= now).or(in_utc(today.yesterday().ok()?.to_datetime(time)))
     };
     let read = (text == "now").then_some(now).or_else(|| text.parse().ok()).or_else(unix);
-    read.or_else(|| in_utc(text.parse().ok()?)).or_else(last_at_clock_time).or_else(ago).ok_or_else(
-        || {
-            Error::argument(
-                format!("`{argument}` is not a time: `{text}`."),
-                "Use a form such as 30m, 2d, 14:05 or 2026-03-09T14:05:00Z.",
-            )
-        },
-    )
+    read.or_else(|| in_utc(text.parse().ok()?)).or_else(last_at_clock_time).or_else(ago).ok_or_else(|| {
+        Error::argument(
+            format!("`{argument}` is not a time: `{text}`."),
+            "Use a form such as 30m, 2d, 14:05 or 2026-03-09T14:05:00Z.",
+        )
+    })
 }
 
 pub fn seconds_since(time: Timestamp, now: Timestamp) -> u64 {

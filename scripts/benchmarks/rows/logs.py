@@ -9,13 +9,13 @@ from benchmarks import sample_logs
 from benchmarks.context import Context
 from benchmarks.errors import check_reply
 from benchmarks.fleet import environment
+from benchmarks.replay import replay
 from benchmarks.report import Row, size
 from benchmarks.server import Server
 
 NAME = "chatty"
 PASSWORD = "f3b9c1d07a6e48d2b5a4c8e1"
 
-# Each one keeps the Engine busy for seconds.
 THROUGHPUT_ROUNDS = 3
 
 
@@ -54,16 +54,26 @@ def folded_size(context: Context) -> Iterator[Row]:
 
 
 def throughput(context: Context) -> Iterator[Row]:
-    """Masking and folding 100 MB of logs, per second of the server's CPU time."""
-    with logging_container(context, 1_100_000) as raw, context.server() as server:
-        cpu_seconds = []
-        for _ in range(THROUGHPUT_ROUNDS):
-            before = server.cpu_seconds()
-            read_all(server)
-            cpu_seconds.append(server.cpu_seconds() - before)
+    """Masking and folding 100 MB of logs, replayed because the Engine sends them far slower."""
+    with logging_container(context, 1_100_000) as raw:
         start = time.perf_counter()
-        context.engine.request("GET", f"/containers/{NAME}/logs?stdout=1&stderr=1")
+        path = f"/containers/{NAME}/logs?stdout=1&stderr=1&timestamps=1"
+        recorded = context.engine.request("GET", path)
         engine = raw / 1e6 / (time.perf_counter() - start)
-    ours = raw / 1e6 / statistics.median(cpu_seconds)
-    job, baseline = f"Mask and fold {size(raw)} of logs", f"{engine:.0f} MB/s, the Engine sending"
-    yield Row(job, f"{ours:.0f} MB/s", baseline, "at least 100 MB/s", ours >= 100)
+        with context.server() as server:
+            live = raw / 1e6 / seconds_to_read(server)
+        with (
+            replay(context, recorded) as address,
+            context.server(f"--host=replay={address}") as server,
+        ):
+            seconds = statistics.median(seconds_to_read(server) for _ in range(THROUGHPUT_ROUNDS))
+    ours, baseline = raw / 1e6 / seconds, f"{engine:.0f} MB/s, the Engine sending"
+    job = f"Mask and fold {size(raw)} of logs"
+    yield Row(f"{job}, replayed", f"{ours:.0f} MB/s", "", "at least 100 MB/s", ours >= 100)
+    yield Row(f"{job}, live", f"{live:.0f} MB/s", baseline, "within 1.3x", live * 1.3 >= engine)
+
+
+def seconds_to_read(server: Server) -> float:
+    start = time.perf_counter()
+    read_all(server)
+    return time.perf_counter() - start

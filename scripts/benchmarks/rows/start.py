@@ -1,6 +1,5 @@
 """How long a client waits for a new server."""
 
-import os
 from collections.abc import Iterator
 from functools import partial
 
@@ -14,7 +13,7 @@ from benchmarks.timing import Contender, Timed, medians, ms_since
 
 def first_reply(context: Context) -> Iterator[Row]:
     """From the start of the process to its first reply, with 1 host and with 50."""
-    addresses = (f"unix://{context.socket}", f"ssh://ops@{os.environ['QM_LAB_MODERN']}")
+    addresses = (f"unix://{context.socket}", "tcp://127.0.0.1:2376")
     fifty = [f"--host=host{index}={addresses[index % 2]}" for index in range(50)]
     for label, hosts in (("1 host", []), ("50 hosts", fifty)):
         ours, floor = medians(

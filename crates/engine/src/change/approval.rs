@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use quaymaster_model::operation::{Approval, Operation, Owner, State};
 use quaymaster_model::plan::Mode;
-use quaymaster_model::{Code, Error, Host, OperationId, Result};
+use quaymaster_model::{Code, Error, Host, Result};
 
 use crate::Engine;
 use crate::journal::Durability;
@@ -36,36 +36,40 @@ impl Engine {
         if self.exit.line(&address) == operation.address {
             return Ok(());
         }
-        let message = format!(
-            "{} ran on {}, but {} is now {address}.",
-            operation.id, operation.address, operation.host
-        );
+        let message =
+            format!("{} ran on {}, but {} is now {address}.", operation.id, operation.address, operation.host);
         Err(Error::new(Code::UnknownHost, message, "Use the settings that it was made with."))
     }
 
     /// An operation belongs to the process that made it, for as long as that one lives.
     pub(crate) fn may_take_on(&self, operation: &Operation) -> bool {
         let is_mine = operation.owner == *self.journal.owner();
-        let is_within_reach =
-            || self.own_host(operation).is_ok() && self.mode(&operation.host) != Mode::ReadOnly;
+        let is_within_reach = || self.own_host(operation).is_ok() && self.mode(&operation.host) != Mode::ReadOnly;
         is_mine || (!self.journal.is_alive(&operation.owner) && is_within_reach())
+    }
+
+    /// Starts an operation that a person has approved, if it falls to this process. Merely looking
+    /// at one must not start it, so this is for its server, its caller and its approver only.
+    pub(crate) async fn start_if_approved(self: &Arc<Self>, seen: Operation) -> Result<Operation> {
+        if seen.state != State::Pending || seen.approval.is_none() || !self.may_take_on(&seen) {
+            return Ok(seen);
+        }
+        self.take_on(&seen).await?;
+        self.current(&seen.id).await
     }
 
     /// Runs, or goes on with, an approved operation, unless it has moved on since it was `seen`.
     pub(crate) async fn take_on(self: &Arc<Self>, seen: &Operation) -> Result<()> {
-        let (id, state, previous): (OperationId, _, _) =
-            (seen.id.clone(), seen.state, seen.owner.clone());
+        let seen = seen.clone();
         let owner = self.journal.owner().clone();
         let engine = self.clone();
         // Spawned, so that a dropped request cannot leave it claimed but not started.
         let claiming = tokio::spawn(async move {
             let claim = engine.journal.write(Durability::Crash, move |tx| {
-                let mut operation = tx.get(&id)?;
-                let is_as_seen = operation.state == state && operation.owner == previous;
-                let has_lapsed = state == State::Pending && operation.expires < Timestamp::now();
-                let Some(approval) =
-                    operation.approval.clone().filter(|_| is_as_seen && !has_lapsed)
-                else {
+                let mut operation = tx.get(&seen.id)?;
+                let is_as_seen = operation.is_as(&seen);
+                let has_lapsed = seen.state == State::Pending && operation.expires < Timestamp::now();
+                let Some(approval) = operation.approval.clone().filter(|_| is_as_seen && !has_lapsed) else {
                     return Ok(None);
                 };
                 let approved = Approved::claim(&mut operation, approval, &owner);

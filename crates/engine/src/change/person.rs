@@ -10,12 +10,11 @@ use quaymaster_model::{Answer, Caller, Code, Error, OperationId, Result};
 use serde_json::json;
 
 use super::{Request, preview};
-use crate::journal::{ActivityFilter, Durability};
+use crate::journal::{ActivityFilter, Durability, Mark};
 use crate::server::View;
 use crate::{Asking, Client, Decision, Engine, Question, Reply, Response, report};
 
 pub const WAITS_FOR_PERSON: SignedDuration = SignedDuration::from_hours(24);
-const GRANT: SignedDuration = SignedDuration::from_hours(1);
 /// How long a call stays open for its question. The plan goes on waiting after that.
 const QUESTION_DEADLINE: Duration = Duration::from_secs(600);
 /// A person at a terminal can scroll.
@@ -35,45 +34,27 @@ pub enum Verdict {
     Deny,
 }
 
-/// What an extended yes covers: this caller's changes to this subject on this machine.
-pub fn grant_scope(operation: &Operation) -> String {
-    json!([operation.caller, operation.host, operation.address, operation.subject]).to_string()
-}
-
 fn extends_to(operation: &Operation) -> Option<String> {
     let is_lasting = !matches!(operation.subject, Subject::Operation(_));
     (operation.risk == Risk::Ordinary && is_lasting).then(|| operation.subject.to_string())
 }
 
 impl Request<'_> {
-    pub(super) async fn await_approval(
-        &self,
-        operation: Operation,
-        replaces: Option<OperationId>,
-    ) -> Result<Response> {
+    pub(super) async fn await_approval(&self, operation: Operation, replaces: Option<OperationId>) -> Result<Response> {
         let engine = self.view.engine;
         let mut shown = preview::as_answer(engine.journal.preview(&operation.id).await?);
         if let Some(stale) = replaces {
-            shown = shown
-                .with("replaces", format!("{stale}, which has expired or no longer fits the host"));
+            shown = shown.with("replaces", format!("{stale}, which has expired or no longer fits the host"));
         }
-        let asking = if operation.need == Some(Need::Person) {
-            self.client.asking()
-        } else {
-            Asking::Cannot
-        };
-        let question = || Question {
-            preview: engine.exit.preview(shown.clone()),
-            extends_to: extends_to(&operation),
-        };
+        let asking = if operation.need == Some(Need::Person) { self.client.asking() } else { Asking::Cannot };
+        let question = || Question { preview: engine.exit.preview(shown.clone()), extends_to: extends_to(&operation) };
         match asking {
-            Asking::Cannot => Ok(Response::Reply(
-                engine.exit.preview(shown.with("next", report::how_to_approve(engine, &operation))),
-            )),
-            Asking::BetweenCalls => Ok(Response::Question {
-                question: question(),
-                ticket: self.ticket(&operation.id, operation.answers),
-            }),
+            Asking::Cannot => {
+                Ok(Response::Reply(engine.exit.preview(shown.with("next", report::how_to_approve(engine, &operation)))))
+            }
+            Asking::BetweenCalls => {
+                Ok(Response::Question { question: question(), ticket: self.ticket(&operation.id, operation.answers) })
+            }
             Asking::DuringCall => {
                 let decision = tokio::select! {
                     decision = self.client.ask(question()) => decision,
@@ -87,10 +68,7 @@ impl Request<'_> {
 
     /// Signed, bound to the caller and the call, and spent by the next answer.
     fn ticket(&self, id: &OperationId, answers: u32) -> String {
-        format!(
-            "{id}.{answers}.{}",
-            self.view.engine.keys.digest(json!(["ticket", self.call, id, answers])).0
-        )
+        format!("{id}.{answers}.{}", self.view.engine.keys.digest(json!(["ticket", self.call, id, answers])).0)
     }
 
     pub(super) async fn redeem(&self, ticket: &str, decision: Decision) -> Result<Response> {
@@ -105,24 +83,24 @@ impl Request<'_> {
         self.decide(&id, Some(answers), decision).await
     }
 
-    async fn decide(
-        &self,
-        id: &OperationId,
-        ticket: Option<u32>,
-        decision: Decision,
-    ) -> Result<Response> {
+    async fn decide(&self, id: &OperationId, ticket: Option<u32>, decision: Decision) -> Result<Response> {
         let engine = self.view.engine;
-        let approval = (decision != Decision::No).then_some(Approval::Client);
-        let (operation, counted) =
-            engine.record_answer(id, ticket, approval, decision == Decision::YesForAnHour).await?;
+        let by = match self.view.caller {
+            Caller::Shell(user) => Approval::Terminal(user.clone()),
+            Caller::Client(_) => Approval::Client,
+        };
+        let (operation, counted) = engine.record_answer(id, ticket, by, decision, false).await?;
         match operation.approval {
             Some(_) if !counted => Ok(self.repeat(id).await),
             None if operation.state == State::Pending => {
-                let message = format!("The user did not approve this: {}.", operation.summary);
-                let next = format!(
-                    "Do not try another way. If they want it but saw no question: {}",
-                    report::how_to_approve(engine, &operation)
-                );
+                let message = format!("This was not approved: {}.", operation.summary);
+                let next = match self.view.caller {
+                    Caller::Shell(_) => "Repeat the call to be asked again.".to_owned(),
+                    Caller::Client(_) => format!(
+                        "Do not try another way. If the user saw no question: {}",
+                        report::how_to_approve(engine, &operation)
+                    ),
+                };
                 Err(Error::new(Code::NotApproved, message, next).with("operation", id.as_str()))
             }
             _ => Ok(self.outcome(id).await),
@@ -136,8 +114,9 @@ impl Engine {
         &self,
         id: &OperationId,
         ticket: Option<u32>,
-        approval: Option<Approval>,
-        extend: bool,
+        by: Approval,
+        decision: Decision,
+        unheard: bool,
     ) -> Result<(Operation, bool)> {
         let id = id.clone();
         let answer = self.journal.write(Durability::Crash, move |tx| {
@@ -146,12 +125,16 @@ impl Engine {
             if !is_open || ticket.is_some_and(|answers| answers != operation.answers) {
                 return Ok((operation, false));
             }
-            if extend && approval.is_some() && extends_to(&operation).is_some() {
-                tx.grant(&grant_scope(&operation), Timestamp::now() + GRANT)?;
+            match decision {
+                Decision::No => {
+                    tx.mark(Mark::Refused, &operation)?;
+                    tx.log_no(&operation, &by, "declined")?;
+                }
+                Decision::YesForAnHour if extends_to(&operation).is_some() => tx.mark(Mark::Granted, &operation)?,
+                Decision::Yes | Decision::YesForAnHour => tx.unmark(Mark::Refused, &operation)?,
             }
-            operation.answers += 1;
-            operation.unheard = matches!(approval, Some(Approval::Terminal(_)));
-            operation.approval = approval;
+            (operation.answers, operation.unheard) = (operation.answers + 1, unheard);
+            operation.approval = (decision != Decision::No).then_some(by);
             tx.save(&operation)?;
             Ok((operation, true))
         });
@@ -175,15 +158,10 @@ impl Engine {
         for operation in operations {
             let shown = Answer::new(self.journal.preview(&operation.id).await?)
                 .with("asked_by", operation.caller.to_string())
-                .with(
-                    "waiting_seconds",
-                    Timestamp::now().duration_since(operation.created).as_secs().max(0),
-                );
+                .with("waiting_seconds", Timestamp::now().duration_since(operation.created).as_secs().max(0));
             let preview = self.exit.preview(shown.budget(TERMINAL_BUDGET));
-            pending.push(Pending {
-                question: Question { preview, extends_to: extends_to(&operation) },
-                id: operation.id,
-            });
+            pending
+                .push(Pending { question: Question { preview, extends_to: extends_to(&operation) }, id: operation.id });
         }
         Ok(pending)
     }
@@ -198,8 +176,8 @@ impl Engine {
     ) -> Reply {
         let result = match verdict {
             Verdict::Deny => self.deny(id, user).await,
-            Verdict::Approve => self.approve(id, user, false, client).await,
-            Verdict::ApproveForAnHour => self.approve(id, user, true, client).await,
+            Verdict::Approve => self.approve(id, user, Decision::Yes, client).await,
+            Verdict::ApproveForAnHour => self.approve(id, user, Decision::YesForAnHour, client).await,
         };
         self.exit.reply(result)
     }
@@ -208,42 +186,37 @@ impl Engine {
         self: &Arc<Self>,
         id: &OperationId,
         user: &str,
-        extend: bool,
+        decision: Decision,
         client: &dyn Client,
     ) -> Result<Answer> {
         let (operation, counted) =
-            self.record_answer(id, None, Some(Approval::Terminal(user.to_owned())), extend).await?;
+            self.record_answer(id, None, Approval::Terminal(user.to_owned()), decision, true).await?;
         if !counted {
             return Err(not_waiting(&operation));
         }
-        // A caller of its own, so that the one who asked is still told the result.
-        let view =
-            View { engine: self, caller: &Caller::Shell(String::new()), client: Some(client) };
-        let can_run = self.journal.is_alive(&operation.owner) || self.may_take_on(&operation);
+        let operation = self.start_if_approved(operation).await?;
+        let view = View { engine: self, caller: &Caller::Shell(user.to_owned()), client: Some(client) };
+        let can_run = self.journal.is_alive(&operation.owner);
         view.follow(id, if can_run { QUESTION_DEADLINE } else { Duration::ZERO }).await
     }
 
     async fn deny(&self, id: &OperationId, user: &str) -> Result<Answer> {
-        let (id, message) = (id.clone(), format!("A person ({user}) denied it."));
+        let (id, by, message) =
+            (id.clone(), Approval::Terminal(user.to_owned()), format!("A person ({user}) denied it."));
         let denial = self.journal.write(Durability::PowerCut, move |tx| {
             let mut operation = tx.get(&id)?;
             if operation.state != State::Pending {
                 return Err(not_waiting(&operation).into());
             }
-            (operation.answers, operation.unheard, operation.approval) =
-                (operation.answers + 1, true, None);
+            tx.mark(Mark::Refused, &operation)?;
+            tx.log_no(&operation, &by, "denied")?;
+            operation.unheard = true;
             operation.end(
                 State::Cancelled,
-                Some(Error::new(
-                    Code::Denied,
-                    message,
-                    "Do not try another way. Ask the user what they want.",
-                )),
+                Some(Error::new(Code::Denied, message, "Do not try another way. Ask the user what they want.")),
             );
             tx.save(&operation)?;
-            Ok(Answer::new(
-                json!({ "operation": id, "state": "denied", "action": operation.summary }),
-            ))
+            Ok(Answer::new(json!({ "operation": id, "state": "denied", "action": operation.summary })))
         });
         denial.await
     }
@@ -253,9 +226,9 @@ impl Engine {
             self.recover().await?;
             self.journal.activity(filter).await
         };
-        self.exit.reply(entries.await.map(|rows| {
-            Answer::table("activity", rows).budget(TERMINAL_BUDGET).rest("Lower --limit.")
-        }))
+        self.exit.reply(
+            entries.await.map(|rows| Answer::table("activity", rows).budget(TERMINAL_BUDGET).rest("Lower --limit.")),
+        )
     }
 }
 
@@ -270,9 +243,7 @@ fn waiting(operation: Operation) -> Result<Operation> {
 fn not_waiting(operation: &Operation) -> Error {
     let why = match (&operation.error, operation.state) {
         (Some(error), _) => error.message.clone(),
-        (None, State::Pending) if operation.approval.is_some() => {
-            "It is approved already.".to_owned()
-        }
+        (None, State::Pending) if operation.approval.is_some() => "It is approved already.".to_owned(),
         (None, State::Pending) => "It has expired.".to_owned(),
         (None, state) => format!("Its state is {state}."),
     };

@@ -9,13 +9,13 @@ use serde_json::{Map, Value, json};
 use crate::state::Keys;
 
 pub fn preview(operation: &Operation, plan: &Plan) -> Map<String, Value> {
-    let words =
-        |steps: &[Step]| steps.iter().map(|step| step.action.to_string()).collect::<Vec<_>>();
+    let words = |steps: &[Step]| steps.iter().map(|step| step.action.to_string()).collect::<Vec<_>>();
     Answer::new(json!({
         "operation": operation.id,
         "action": plan.summary,
         "undoes": plan.undoes,
-        "host": format!("{} ({})", plan.host, operation.address),
+        "host": plan.host,
+        "address": operation.address,
         "risk": plan.risk(),
         "data_at_risk": plan.hazards().map(ToString::to_string).collect::<Vec<_>>(),
         "steps": words(&plan.steps),
@@ -43,12 +43,7 @@ pub fn fingerprint(keys: &Keys, call: &Digest, plan: &Plan) -> Digest {
         call,
         plan.host,
         plan.preconditions,
-        [
-            actions(&plan.steps),
-            actions(&plan.check),
-            actions(&plan.on_failure),
-            actions(&plan.cleanup)
-        ],
+        [actions(&plan.steps), actions(&plan.check), actions(&plan.on_failure), actions(&plan.cleanup)],
         plan.hazards().map(|hazard| hazard.identity()).collect::<Vec<_>>(),
     ]))
 }

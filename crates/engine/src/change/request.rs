@@ -9,10 +9,10 @@ use quaymaster_model::tool::Arguments;
 use quaymaster_model::{Changed, Code, Definition, Error, Host, OperationId, Plan, Result};
 use serde_json::json;
 
-use super::person::{self, WAITS_FOR_PERSON};
+use super::person::WAITS_FOR_PERSON;
 use super::{Approved, preview};
 use crate::arguments::Shared;
-use crate::journal::{Durability, Order, Refusal};
+use crate::journal::{Durability, Mark, Order};
 use crate::policy::{self, Circumstances, Ruling};
 use crate::server::View;
 use crate::state::random_name;
@@ -59,10 +59,7 @@ impl<'a> Request<'a> {
 
     /// Answers the call from an earlier operation, if it is a repeat or carries a person's answer.
     /// This comes before planning, since the target may no longer be there to plan on.
-    pub async fn continue_earlier(
-        &self,
-        answer: Option<&(String, Decision)>,
-    ) -> Result<Option<Response>> {
+    pub async fn continue_earlier(&self, answer: Option<&(String, Decision)>) -> Result<Option<Response>> {
         if let Some((ticket, decision)) = answer {
             return self.redeem(ticket, *decision).await.map(Some);
         }
@@ -84,16 +81,7 @@ impl<'a> Request<'a> {
         let mode = engine.mode(&plan.host);
         let draft = self.draft(&plan)?;
         if let Err(refusal) = policy::permit(&plan, mode, &engine.settings.protected) {
-            let Operation { caller, host, summary, rationale, .. } = draft;
-            let logged = Refusal {
-                caller,
-                host,
-                tool: self.tool.name,
-                summary,
-                rationale,
-                code: refusal.code,
-            };
-            if let Err(error) = engine.journal.log_refusal(logged).await {
+            if let Err(error) = engine.journal.log_refusal(draft, refusal.code).await {
                 tracing::warn!("a refusal was not logged: {error}");
             }
             return Err(refusal);
@@ -123,34 +111,28 @@ impl<'a> Request<'a> {
         let journal = engine.journal.clone();
         let entry = move |tx: &crate::journal::Transaction<'_>| {
             let earlier = tx.latest(&draft.call)?;
-            if let Some(earlier) = earlier.as_ref().filter(|earlier| is_repeat_of(earlier, confirm))
-            {
+            if let Some(earlier) = earlier.as_ref().filter(|earlier| is_repeat_of(earlier, confirm)) {
                 return Ok((Entered::Repeat(earlier.id.clone()), None));
             }
             let stopped = stops.map(|id| tx.get(&id)).transpose()?;
             let circumstances = Circumstances {
                 client_can_ask,
-                granted: tx.is_granted(&person::grant_scope(&draft))?,
+                granted: tx.is_marked(Mark::Granted, &draft)?,
                 stops_own_work: stopped.is_some_and(|stopped| stopped.caller == draft.caller),
             };
             let ruling = policy::rule(mode, draft.risk, circumstances);
             let (mut shown, mut replaces) = (false, None);
-            // Once a person has said no, only a person can say yes: a new preview is no way round.
-            if earlier.as_ref().is_some_and(|earlier| was_turned_down(earlier, draft.created)) {
+            // Once a person has said no, another spelling of the call is no way round them.
+            if tx.is_marked(Mark::Refused, &draft)? {
                 draft.need = Some(Need::Person);
             }
             match earlier.filter(|earlier| earlier.state == State::Pending) {
-                Some(earlier)
-                    if earlier.fingerprint == draft.fingerprint
-                        && earlier.expires > draft.created =>
-                {
-                    (draft, shown) = (Operation { owner: draft.owner, ..earlier }, true);
+                Some(earlier) if earlier.fingerprint == draft.fingerprint && earlier.expires > draft.created => {
+                    (draft, shown) =
+                        (Operation { owner: draft.owner, need: draft.need.or(earlier.need), ..earlier }, true);
                 }
                 Some(mut earlier) => {
-                    earlier.end(
-                        State::Cancelled,
-                        Some(crate::run::stale("a newer plan has replaced it")),
-                    );
+                    earlier.end(State::Cancelled, Some(crate::run::stale("a newer plan has replaced it")));
                     tx.save(&earlier)?;
                     replaces = Some(earlier.id);
                 }
@@ -159,13 +141,11 @@ impl<'a> Request<'a> {
             let approval = match ruling {
                 Ruling::Run(approval) => Some(approval),
                 Ruling::Wait(Need::Confirm) if draft.need != Some(Need::Person) => {
-                    (draft.need, draft.expires) =
-                        (Some(Need::Confirm), Timestamp::now() + WAITS_FOR_CONFIRM);
+                    (draft.need, draft.expires) = (Some(Need::Confirm), Timestamp::now() + WAITS_FOR_CONFIRM);
                     (shown && confirm).then_some(Approval::Confirm)
                 }
                 Ruling::Wait(_) => {
-                    (draft.need, draft.expires) =
-                        (Some(Need::Person), draft.created + WAITS_FOR_PERSON);
+                    (draft.need, draft.expires) = (Some(Need::Person), draft.created + WAITS_FOR_PERSON);
                     None
                 }
             };
@@ -174,14 +154,8 @@ impl<'a> Request<'a> {
             if shown {
                 tx.save(&draft)?;
             } else if approved.is_none() && tx.unfinished()?.len() >= MOST_UNFINISHED {
-                let message =
-                    format!("{MOST_UNFINISHED} operations are waiting or running already.");
-                return Err(Error::new(
-                    Code::TooLarge,
-                    message,
-                    "Cancel or deny some, or let them expire.",
-                )
-                .into());
+                let message = format!("{MOST_UNFINISHED} operations are waiting or running already.");
+                return Err(Error::new(Code::TooLarge, message, "Cancel or deny some, or let them expire.").into());
             } else {
                 tx.insert(&draft, &stored)?;
             }
@@ -248,18 +222,21 @@ impl<'a> Request<'a> {
     }
 
     pub(super) async fn repeat(&self, id: &OperationId) -> Response {
-        const NOTE: &str = "This is the earlier call's operation; nothing ran twice. To run it anew, call again without confirm.";
-        let result = self.view.follow(id, self.wait()).await;
-        let noted = result
-            .map(|answer| answer.with("note", NOTE))
-            .map_err(|error| error.with("note", NOTE));
-        Response::Reply(self.view.engine.exit.reply(noted))
+        let engine = self.view.engine;
+        let ended = engine.current(id).await.ok().and_then(|earlier| earlier.ended);
+        let anew = if self.shared.confirm { "call without confirm" } else { "call once more" };
+        let note = match ended.map(|ended| Timestamp::now().duration_since(ended).as_secs()) {
+            Some(ago) => format!(
+                "This is the earlier call's result, from {ago}s ago; nothing ran twice. To run it anew, {anew}."
+            ),
+            None => "This is the earlier call's operation; nothing ran twice.".to_owned(),
+        };
+        Response::Reply(engine.exit.reply(match self.view.follow(id, self.wait()).await {
+            Ok(answer) => Ok(answer.with("note", note)),
+            Err(error) if error.code == Code::Denied => Err(error),
+            Err(error) => Err(error.with("note", note)),
+        }))
     }
-}
-
-fn was_turned_down(earlier: &Operation, now: Timestamp) -> bool {
-    let waited_for_person = earlier.answers > 0 || earlier.need == Some(Need::Person);
-    waited_for_person && earlier.approval.is_none() && now < earlier.created + WAITS_FOR_PERSON
 }
 
 /// Whether the same call, made again, asks after this operation rather than for a new one.
@@ -268,13 +245,11 @@ fn is_repeat_of(earlier: &Operation, confirm: bool) -> bool {
     let was_denied = earlier.error.as_ref().is_some_and(|error| error.code == Code::Denied);
     let never_began = earlier.state == State::Cancelled && earlier.position.is_none();
     match &earlier.approval {
-        None => was_denied && earlier.unheard && ended_within(WAITS_FOR_PERSON),
-        Some(Approval::Terminal(_)) if earlier.unheard => ended_within(WAITS_FOR_PERSON),
+        None => was_denied && earlier.unheard,
+        Some(_) if !earlier.state.is_final() => true,
+        Some(Approval::Terminal(_)) if earlier.unheard => ended_within(WAITS_FOR_CONFIRM),
         Some(_) if earlier.unheard && ended_within(RETRY_WINDOW) => true,
         Some(Approval::Policy | Approval::Grant) => false,
-        Some(_) => {
-            !earlier.state.is_final()
-                || (confirm && !never_began && ended_within(WAITS_FOR_CONFIRM))
-        }
+        Some(_) => confirm && !never_began && ended_within(WAITS_FOR_CONFIRM),
     }
 }

@@ -44,7 +44,7 @@ impl Engine {
         let mut any_wait = false;
         for operation in self.journal.unfinished().await? {
             if operation.state == State::Pending && operation.owner == *self.journal.owner() {
-                any_wait |= self.settle(operation).await?.state == State::Pending;
+                any_wait |= self.start_if_approved(self.settle(operation).await?).await?.state == State::Pending;
             }
         }
         Ok(any_wait)

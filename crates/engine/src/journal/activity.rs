@@ -1,31 +1,22 @@
 //! Who changed what, and who was stopped. It outlasts the operations.
 
 use jiff::Timestamp;
-use quaymaster_model::operation::{Operation, State};
-use quaymaster_model::{Caller, Code, HostName, Result};
+use quaymaster_model::operation::{Approval, Operation, State};
+use quaymaster_model::{Changed, Code, OperationId, Result};
 use rusqlite::params;
 use serde::Serialize;
 
 use super::database::Fault;
 use super::{Durability, Journal, Transaction};
 
-const INSERT: &str = "INSERT INTO activity (time, operation, caller, host, tool, summary, rationale, approval, outcome)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
-    ON CONFLICT (operation) DO UPDATE SET approval = excluded.approval, outcome = excluded.outcome";
+const INSERT: &str = "
+    INSERT INTO activity (time, operation, run, caller, host, tool, summary, rationale, approval, outcome)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (run) DO UPDATE SET time = excluded.time, outcome = excluded.outcome";
 
 pub struct ActivityFilter {
     pub host: Option<String>,
     pub limit: u32,
-}
-
-/// A change that policy would not even plan.
-pub struct Refusal {
-    pub caller: Caller,
-    pub host: HostName,
-    pub tool: &'static str,
-    pub summary: String,
-    pub rationale: Option<String>,
-    pub code: Code,
 }
 
 #[derive(Serialize)]
@@ -36,34 +27,50 @@ pub struct Entry {
     tool: String,
     action: String,
     outcome: String,
-    approved_by: Option<String>,
+    decided_by: Option<String>,
     operation: Option<String>,
     rationale: Option<String>,
 }
 
 impl Transaction<'_> {
-    pub(super) fn log(&self, operation: &Operation) -> Result<(), Fault> {
-        // A preview that nobody took up is not activity.
-        if operation.approval.is_none() && operation.answers == 0 {
-            return Ok(());
-        }
-        let outcome = match (&operation.error, operation.state) {
-            (None, State::Pending) if operation.approval.is_some() => "approved".to_owned(),
-            (None, State::Pending) => "declined".to_owned(),
+    /// A preview that nobody took up is not activity.
+    pub(super) fn log_run(&self, operation: &Operation) -> Result<(), Fault> {
+        let Some(approval) = &operation.approval else { return Ok(()) };
+        let mut outcome = match (&operation.error, operation.state) {
+            (_, State::Pending) => "approved".to_owned(),
             (Some(error), State::Failed | State::Cancelled) if error.code != Code::Cancelled => {
                 format!("{}:{}", operation.state, error.code)
             }
             (_, state) => state.to_string(),
         };
+        if operation.error.is_some() && operation.changed == Changed::Yes {
+            outcome += " after a change";
+        }
+        self.log(operation, Some(&operation.id), Some(&operation.id), Some(approval), &outcome)
+    }
+
+    pub fn log_no(&self, operation: &Operation, by: &Approval, outcome: &str) -> Result<(), Fault> {
+        self.log(operation, Some(&operation.id), None, Some(by), outcome)
+    }
+
+    fn log(
+        &self,
+        operation: &Operation,
+        id: Option<&OperationId>,
+        run: Option<&OperationId>,
+        by: Option<&Approval>,
+        outcome: &str,
+    ) -> Result<(), Fault> {
         self.0.prepare_cached(INSERT)?.execute(params![
-            Timestamp::now().as_millisecond(),
-            operation.id.as_str(),
+            run.and(operation.started).unwrap_or_else(Timestamp::now).as_millisecond(),
+            id.map(OperationId::as_str),
+            run.map(OperationId::as_str),
             operation.caller.to_string(),
             operation.host.as_str(),
             operation.tool,
             operation.summary,
             operation.rationale,
-            operation.approval.as_ref().map(ToString::to_string),
+            by.map(ToString::to_string),
             outcome,
         ])?;
         Ok(())
@@ -71,25 +78,9 @@ impl Transaction<'_> {
 }
 
 impl Journal {
-    pub async fn log_refusal(&self, refusal: Refusal) -> Result<()> {
-        self.write(Durability::Crash, move |tx| {
-            let Refusal { caller, host, tool, summary, rationale, code } = refusal;
-            let (now, none) = (Timestamp::now().as_millisecond(), None::<&str>);
-            let outcome = format!("refused:{code}");
-            tx.0.prepare_cached(INSERT)?.execute(params![
-                now,
-                none,
-                caller.to_string(),
-                host.as_str(),
-                tool,
-                summary,
-                rationale,
-                none,
-                outcome
-            ])?;
-            Ok(())
-        })
-        .await
+    /// For a plan that policy keeps from becoming an operation.
+    pub async fn log_refusal(&self, draft: Operation, code: Code) -> Result<()> {
+        self.write(Durability::Crash, move |tx| tx.log(&draft, None, None, None, &format!("refused:{code}"))).await
     }
 
     /// Newest first.
@@ -97,7 +88,7 @@ impl Journal {
         self.read(move |tx| {
             let mut query = tx.0.prepare(
                 "SELECT time, caller, host, tool, summary, outcome, approval, operation, rationale FROM activity
-                 WHERE ?1 IS NULL OR host = ?1 COLLATE NOCASE ORDER BY sequence DESC LIMIT ?2",
+                 WHERE ?1 IS NULL OR host = ?1 COLLATE NOCASE ORDER BY time DESC, sequence DESC LIMIT ?2",
             )?;
             let entries = query.query_map(params![filter.host, filter.limit], |row| {
                 Ok(Entry {
@@ -107,7 +98,7 @@ impl Journal {
                     tool: row.get(3)?,
                     action: row.get(4)?,
                     outcome: row.get(5)?,
-                    approved_by: row.get(6)?,
+                    decided_by: row.get(6)?,
                     operation: row.get(7)?,
                     rationale: row.get(8)?,
                 })

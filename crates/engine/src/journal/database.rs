@@ -95,10 +95,7 @@ impl Journal {
     }
 
     pub async fn check(&self) -> Result<()> {
-        self.write(Durability::PowerCut, |tx| {
-            Ok(tx.0.pragma_update(None, "application_id", 0x5175_6179)?)
-        })
-        .await
+        self.write(Durability::PowerCut, |tx| Ok(tx.0.pragma_update(None, "application_id", 0x5175_6179)?)).await
     }
 
     pub async fn read<T: Send + 'static>(
@@ -129,8 +126,7 @@ impl Journal {
                 "synchronous",
                 if durability == Durability::PowerCut { "FULL" } else { "NORMAL" },
             )?;
-            let transaction =
-                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let result = work(&Transaction(&transaction))?;
             lock(&shared.pruner).prune_if_due(&transaction)?;
             transaction.commit()?;
@@ -148,8 +144,7 @@ impl Journal {
         work: impl FnOnce(&Shared) -> Result<T, Fault> + Send + 'static,
     ) -> Result<T> {
         let shared = self.0.clone();
-        let result =
-            tokio::task::spawn_blocking(move || work(&shared)).await.map_err(Error::internal)?;
+        let result = tokio::task::spawn_blocking(move || work(&shared)).await.map_err(Error::internal)?;
         result.map_err(|fault| self.0.explain(fault))
     }
 }
@@ -159,24 +154,25 @@ impl Shared {
         self.folder.join("state.db")
     }
 
-    fn connect<'a>(
-        &self,
-        slot: &'a mut Option<Connection>,
-        deadline: Instant,
-    ) -> Result<&'a mut Connection, Fault> {
+    fn connect<'a>(&self, slot: &'a mut Option<Connection>, deadline: Instant) -> Result<&'a mut Connection, Fault> {
         let connection = match slot.take() {
             Some(open) => slot.insert(open),
-            None => slot.insert(self.open()?),
+            None => slot.insert(self.open(deadline)?),
         };
         connection.busy_timeout(deadline.saturating_duration_since(Instant::now()))?;
         Ok(connection)
     }
 
-    fn open(&self) -> Result<Connection, Fault> {
+    fn open(&self, deadline: Instant) -> Result<Connection, Fault> {
         state::create_private_folder(&self.folder)?;
         // Switching to WAL and migrating do not wait for each other's locks, so processes take turns.
         let turn = private_file().create(true).open(self.folder.join("setup.lock"))?;
-        turn.lock()?;
+        while turn.try_lock().is_err() {
+            if Instant::now() > deadline {
+                return Err(io::Error::other("another program keeps setup.lock locked").into());
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
         // SQLite gives its other files this one's mode. An existing file must not be opened here:
         // closing it would drop the locks of this process's other connection.
         match private_file().create_new(true).open(self.path()) {
@@ -185,14 +181,13 @@ impl Shared {
         }
         let mut connection = Connection::open(self.path())?;
         connection.busy_timeout(LOCK_WAIT)?;
-        if connection.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))?
-            != MIGRATIONS.len() as i64
-        {
-            connection
-                .execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;")?;
+        if connection.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))? != MIGRATIONS.len() as i64 {
+            connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;")?;
             Migrations::from_slice(MIGRATIONS).to_latest(&mut connection)?;
         }
-        connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8000000;")?;
+        connection.execute_batch(
+            "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8000000;",
+        )?;
         Ok(connection)
     }
 
@@ -205,10 +200,8 @@ impl Shared {
     }
 
     fn explain(&self, fault: Fault) -> Error {
-        const MEND: &str =
-            "Make the folder writable and give it room, or choose another with --state-dir.";
-        const NEWER: &str =
-            "If a newer Quaymaster wrote it, upgrade this one or give it its own --state-dir.";
+        const MEND: &str = "Make the folder writable and give it room, or choose another with --state-dir.";
+        const NEWER: &str = "If a newer Quaymaster wrote it, upgrade this one or give it its own --state-dir.";
         let unusable = |cause: &dyn fmt::Display, next: &str| {
             Error::new(
                 Code::StateUnavailable,
@@ -220,11 +213,8 @@ impl Shared {
             Fault::Refused(error) => error,
             Fault::File(cause) => unusable(&cause, MEND),
             // The parser's own message may quote the record.
-            Fault::Record(cause) => {
-                unusable(&format!("a record is not understood at byte {}", cause.column()), NEWER)
-            }
-            Fault::Database(cause)
-            | Fault::Migration(rusqlite_migration::Error::RusqliteError { err: cause, .. }) => {
+            Fault::Record(cause) => unusable(&format!("a record is not understood at byte {}", cause.column()), NEWER),
+            Fault::Database(cause) | Fault::Migration(rusqlite_migration::Error::RusqliteError { err: cause, .. }) => {
                 let next = match cause.sqlite_error_code() {
                     Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
                         "Close the program that holds state.db, then try again."

@@ -1,4 +1,4 @@
-//! Operations, their orders and grants.
+//! Operations and their orders.
 
 use jiff::Timestamp;
 use quaymaster_model::operation::{Digest, Operation, OperationFilter};
@@ -42,10 +42,7 @@ impl Journal {
     pub async fn order(&self, id: &OperationId) -> Result<Order> {
         let id = id.clone();
         self.read(move |tx| {
-            Ok(Order {
-                arguments: tx.part_of_order(&id, "arguments")?,
-                plan: tx.part_of_order(&id, "plan")?,
-            })
+            Ok(Order { arguments: tx.part_of_order(&id, "arguments")?, plan: tx.part_of_order(&id, "plan")? })
         })
         .await
     }
@@ -116,46 +113,34 @@ impl Transaction<'_> {
         let id = operation.id.as_str();
         let bytes = order.bytes() + serde_json::to_string(operation)?.len();
         self.0
-            .prepare_cached("INSERT INTO operations (id, call, state, stack, bytes, record) VALUES (?, ?, '', ?, ?, '')")?
-            .execute(params![id, operation.call.0, operation.stack, bytes as i64])?;
-        self.0
             .prepare_cached(
-                "INSERT INTO orders (id, preview, arguments, plan) VALUES (?, ?, ?, ?)",
+                "INSERT INTO operations (id, call, state, stack, bytes, record) VALUES (?, ?, '', ?, ?, '')",
             )?
-            .execute([id, &order.preview, &order.arguments, &order.plan])?;
+            .execute(params![id, operation.call.0, operation.stack, bytes as i64])?;
+        self.0.prepare_cached("INSERT INTO orders (id, preview, arguments, plan) VALUES (?, ?, ?, ?)")?.execute([
+            id,
+            &order.preview,
+            &order.arguments,
+            &order.plan,
+        ])?;
         self.save(operation)
     }
 
     /// Stores the operation and its line in the activity log, so that the two cannot disagree.
     pub fn save(&self, operation: &Operation) -> Result<(), Fault> {
-        self.0
-            .prepare_cached("UPDATE operations SET state = ?, ended = ?, record = ? WHERE id = ?")?
-            .execute(params![
+        self.0.prepare_cached("UPDATE operations SET state = ?, ended = ?, record = ? WHERE id = ?")?.execute(
+            params![
                 <&str>::from(operation.state),
                 operation.ended.map(Timestamp::as_millisecond),
                 serde_json::to_string(operation)?,
                 operation.id.as_str(),
-            ])?;
-        self.log(operation)
-    }
-
-    pub fn grant(&self, scope: &str, until: Timestamp) -> Result<(), Fault> {
-        self.0.execute(
-            "INSERT OR REPLACE INTO grants VALUES (?, ?)",
-            params![scope, until.as_millisecond()],
+            ],
         )?;
-        Ok(())
-    }
-
-    pub fn is_granted(&self, scope: &str) -> Result<bool, Fault> {
-        let mut query =
-            self.0.prepare_cached("SELECT 1 FROM grants WHERE scope = ? AND expires > ?")?;
-        Ok(query.exists(params![scope, Timestamp::now().as_millisecond()])?)
+        self.log_run(operation)
     }
 
     fn select(&self, clause: &str, parameters: impl Params) -> Result<Vec<Operation>, Fault> {
-        let mut query =
-            self.0.prepare_cached(&format!("SELECT record FROM operations {clause}"))?;
+        let mut query = self.0.prepare_cached(&format!("SELECT record FROM operations {clause}"))?;
         let records = query.query_map(parameters, |row| row.get::<_, String>(0))?;
         records.map(|record| Ok(serde_json::from_str(&record?)?)).collect()
     }
@@ -165,10 +150,8 @@ impl Transaction<'_> {
         id: &OperationId,
         column: &'static str,
     ) -> Result<T, Fault> {
-        let mut query =
-            self.0.prepare_cached(&format!("SELECT {column} FROM orders WHERE id = ?"))?;
-        let json: Option<String> =
-            query.query_row([id.as_str().trim()], |row| row.get(0)).optional()?;
+        let mut query = self.0.prepare_cached(&format!("SELECT {column} FROM orders WHERE id = ?"))?;
+        let json: Option<String> = query.query_row([id.as_str().trim()], |row| row.get(0)).optional()?;
         Ok(serde_json::from_str(&json.ok_or_else(|| unknown(id))?)?)
     }
 }

@@ -35,8 +35,7 @@ impl Pruner {
         }
         let now = Timestamp::now().as_millisecond();
         let days_ago = |days: u16| now - (i64::from(days) * DAY_MS).max(GRACE_MS);
-        database
-            .execute("DELETE FROM operations WHERE ended < ?", [days_ago(self.retention.days)])?;
+        database.execute("DELETE FROM operations WHERE ended < ?", [days_ago(self.retention.days)])?;
         database.execute(
             "DELETE FROM operations WHERE ended < ? AND sequence <= (
                 SELECT max(sequence) FROM (SELECT sequence, sum(bytes) OVER (ORDER BY sequence DESC) AS total FROM operations)
@@ -47,12 +46,9 @@ impl Pruner {
             "DELETE FROM activity WHERE time < ? OR sequence <= (SELECT max(sequence) FROM activity) - ?",
             [days_ago(self.retention.activity_days), MOST_ACTIVITY],
         )?;
-        database.execute("DELETE FROM grants WHERE expires < ?", [now])?;
+        database.execute("DELETE FROM marks WHERE expires < ?", [now])?;
         // Each row of the answer is one page given back.
-        database
-            .prepare("PRAGMA incremental_vacuum")?
-            .query_map([], |_| Ok(()))?
-            .try_for_each(|page| page)?;
+        database.prepare("PRAGMA incremental_vacuum")?.query_map([], |_| Ok(()))?.try_for_each(|page| page)?;
         (self.last, self.written) = (Some(Instant::now()), 0);
         Ok(())
     }

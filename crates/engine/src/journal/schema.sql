@@ -23,7 +23,9 @@ CREATE TABLE orders (
 CREATE TABLE activity (
     sequence  INTEGER PRIMARY KEY AUTOINCREMENT,
     time      INTEGER NOT NULL,
-    operation TEXT UNIQUE,
+    operation TEXT,
+    -- Set on the one row that follows an approved operation to its end.
+    run       TEXT UNIQUE,
     caller    TEXT NOT NULL,
     host      TEXT NOT NULL,
     tool      TEXT NOT NULL,
@@ -34,7 +36,8 @@ CREATE TABLE activity (
 ) STRICT;
 CREATE INDEX activity_by_time ON activity (time);
 
-CREATE TABLE grants (
+CREATE TABLE marks (
     scope   TEXT PRIMARY KEY,
+    mark    TEXT NOT NULL,
     expires INTEGER NOT NULL
 ) STRICT;

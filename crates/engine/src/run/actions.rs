@@ -31,9 +31,7 @@ impl Engine {
         match action {
             // The Engine cannot take a request back, so a cancel waits for it.
             Action::Engine(call) => match host.send(call).await {
-                Err(error) if error.code == Code::PortInUse => {
-                    Err(name_port_holder(host, error).await)
-                }
+                Err(error) if error.code == Code::PortInUse => Err(name_port_holder(host, error).await),
                 sent => sent.map(|()| None),
             },
             Action::AwaitContainer { id, name, phase } => cancel
@@ -46,11 +44,10 @@ impl Engine {
     }
 
     async fn cancel(self: &Arc<Self>, id: &OperationId) -> Result<String> {
-        let request =
-            self.journal.update(id, Durability::Crash, |operation| match operation.state {
-                State::Pending => operation.end(State::Cancelled, Some(cancelled())),
-                _ => operation.cancel_requested = true,
-            });
+        let request = self.journal.update(id, Durability::Crash, |operation| match operation.state {
+            State::Pending => operation.end(State::Cancelled, Some(cancelled())),
+            _ => operation.cancel_requested = true,
+        });
         request.await?;
         if let Some(run) = self.runs.get(id) {
             run.cancel.cancel();
@@ -63,9 +60,7 @@ impl Engine {
                     return Ok(format!("{id} is cancelled, and changed nothing"));
                 }
                 State::Cancelled => {
-                    return Ok(format!(
-                        "{id} is cancelled; the steps that it had begun are not taken back"
-                    ));
+                    return Ok(format!("{id} is cancelled; the steps that it had begun are not taken back"));
                 }
                 state if state.is_final() => {
                     return Ok(format!("{id} could not be stopped in time: it {state}"));
@@ -79,12 +74,7 @@ impl Engine {
     }
 }
 
-async fn await_container(
-    host: &dyn Host,
-    id: &ContainerId,
-    name: &str,
-    wanted: Option<Phase>,
-) -> Result<String> {
+async fn await_container(host: &dyn Host, id: &ContainerId, name: &str, wanted: Option<Phase>) -> Result<String> {
     let began = Instant::now();
     let mut restarts = None;
     loop {
@@ -97,19 +87,13 @@ async fn await_container(
                 return ended_early(container);
             }
             (Some(container), _)
-                if phase == wanted
-                    && (wanted != Some(Phase::Running) || began.elapsed() >= SETTLE) =>
+                if phase == wanted && (wanted != Some(Phase::Running) || began.elapsed() >= SETTLE) =>
             {
                 return Ok(state_in_words(container));
             }
             (Some(container), _) if began.elapsed() > PHASE_DEADLINE => {
-                let message =
-                    format!("After {}s, {}.", PHASE_DEADLINE.as_secs(), state_in_words(container));
-                return Err(Error::new(
-                    Code::Timeout,
-                    message,
-                    "inspect_container and get_logs may show why.",
-                ));
+                let message = format!("After {}s, {}.", PHASE_DEADLINE.as_secs(), state_in_words(container));
+                return Err(Error::new(Code::Timeout, message, "inspect_container and get_logs may show why."));
             }
             _ => sleep(POLL).await,
         }
@@ -149,19 +133,14 @@ fn state_in_words(container: &Container) -> String {
 /// The Engine names the address that is taken, but not who has it.
 async fn name_port_holder(host: &dyn Host, mut error: Error) -> Error {
     let words = error.message.split_whitespace().map(|word| word.trim_end_matches(':'));
-    let Some(port) = words
-        .filter_map(|word| word.rsplit_once(':')?.1.split('/').next()?.parse::<u16>().ok())
-        .next()
+    let Some(port) = words.filter_map(|word| word.rsplit_once(':')?.1.split('/').next()?.parse::<u16>().ok()).next()
     else {
         return error;
     };
     let Ok(containers) = host.containers().await else { return error };
-    let holder = containers
-        .iter()
-        .find(|container| container.ports.iter().any(|used| used.public_port == Some(port)));
-    let holder = holder.map_or("a process on the host".to_owned(), |container| {
-        format!("container {}", container.name())
-    });
+    let holder = containers.iter().find(|container| container.ports.iter().any(|used| used.public_port == Some(port)));
+    let holder =
+        holder.map_or("a process on the host".to_owned(), |container| format!("container {}", container.name()));
     error.message = format!("Port {port} on {} is taken by {holder}.", host.name());
     error
 }

@@ -60,10 +60,7 @@ impl Engine {
     pub(crate) fn run(self: &Arc<Self>, approved: Approved, order: Option<Order>) {
         let operation = approved.into_operation();
         let id = operation.id.clone();
-        let run = Arc::new(Run {
-            operation: watch::Sender::new(operation),
-            cancel: CancellationToken::new(),
-        });
+        let run = Arc::new(Run { operation: watch::Sender::new(operation), cancel: CancellationToken::new() });
         lock(&self.runs.0).insert(id.clone(), run.clone());
         let engine = self.clone();
         tokio::spawn(async move {
@@ -74,20 +71,14 @@ impl Engine {
 
     /// The operation that the reply calls unfinished, if it is this process that runs it.
     pub fn still_running(&self, reply: &Reply) -> Option<OperationId> {
-        let state =
-            State::deserialize(reply.data().get("state")?).ok().filter(|state| !state.is_final());
+        let state = State::deserialize(reply.data().get("state")?).ok().filter(|state| !state.is_final());
         let id = OperationId::deserialize(reply.data().get("operation")?).ok()?;
         state.and(self.runs.get(&id)).map(|_| id)
     }
 
     /// Lets the running operations end, so that the process can exit without interrupting them.
     pub async fn drain(&self) {
-        let unfinished = || {
-            lock(&self.runs.0)
-                .values()
-                .find(|run| !run.operation.borrow().state.is_final())
-                .cloned()
-        };
+        let unfinished = || lock(&self.runs.0).values().find(|run| !run.operation.borrow().state.is_final()).cloned();
         while let Some(run) = unfinished() {
             run.end().await;
         }
@@ -95,11 +86,7 @@ impl Engine {
 }
 
 pub fn stale(difference: &str) -> Error {
-    Error::new(
-        Code::StalePlan,
-        format!("The plan is out of date: {difference}."),
-        "Repeat the call for a new plan.",
-    )
+    Error::new(Code::StalePlan, format!("The plan is out of date: {difference}."), "Repeat the call for a new plan.")
 }
 
 fn cancelled() -> Error {

@@ -14,10 +14,7 @@ impl Engine {
     pub async fn recover(self: &Arc<Self>) -> Result<()> {
         if self.journal.exists() {
             for operation in self.journal.unfinished().await? {
-                // An approved plan that lost its server waits until its caller asks again.
-                if operation.state != State::Pending || operation.expires < Timestamp::now() {
-                    self.settle(operation).await?;
-                }
+                self.settle(operation).await?;
             }
         }
         Ok(())
@@ -33,15 +30,9 @@ impl Engine {
     pub(crate) async fn settle(self: &Arc<Self>, seen: Operation) -> Result<Operation> {
         match seen.state {
             State::Pending if seen.expires < Timestamp::now() => {
-                let error = Error::new(
-                    Code::Expired,
-                    "The plan expired before it was run.",
-                    "Repeat the call for a new plan.",
-                );
+                let error =
+                    Error::new(Code::Expired, "The plan expired before it was run.", "Repeat the call for a new plan.");
                 return self.close(seen, State::Cancelled, error).await;
-            }
-            State::Pending if seen.approval.is_some() && self.may_take_on(&seen) => {
-                self.take_on(&seen).await?
             }
             State::Queued | State::Running if !self.journal.is_alive(&seen.owner) => {
                 match self.interruption(&seen).await? {
@@ -63,8 +54,7 @@ impl Engine {
                 return Ok(None);
             }
             Some(step) => {
-                let changed =
-                    if step.action.changes_host() { Changed::Unknown } else { Changed::No };
+                let changed = if step.action.changes_host() { Changed::Unknown } else { Changed::No };
                 (format!("during this step: {}", step.action), changed)
             }
             None => ("before the first step".to_owned(), Changed::No),
@@ -72,8 +62,7 @@ impl Engine {
         let message = format!("Quaymaster stopped {when}. No later step ran, and none will.");
         Ok(Some(
             self.exit.error(
-                Error::new(Code::Interrupted, message, "Repeat the call if it is still needed.")
-                    .changed(changed),
+                Error::new(Code::Interrupted, message, "Repeat the call if it is still needed.").changed(changed),
             ),
         ))
     }
@@ -81,9 +70,7 @@ impl Engine {
     async fn close(&self, seen: Operation, state: State, error: Error) -> Result<Operation> {
         let id = seen.id.clone();
         let closing = self.journal.update(&id, Durability::Crash, move |operation| {
-            if (operation.state, &operation.owner, operation.expires)
-                == (seen.state, &seen.owner, seen.expires)
-            {
+            if operation.is_as(&seen) {
                 operation.changed = operation.changed.max(error.changed);
                 operation.end(state, Some(error));
             }

@@ -46,11 +46,8 @@ impl<'a> Runner<'a> {
             result = AssertUnwindSafe(self.attempt(order)).catch_unwind() => result,
             never = hear_cancel => never,
         };
-        let error = result
-            .unwrap_or_else(|_| {
-                Err(Error::internal("the operation panicked").changed(Changed::Unknown))
-            })
-            .err();
+        let error =
+            result.unwrap_or_else(|_| Err(Error::internal("the operation panicked").changed(Changed::Unknown))).err();
         self.finish(error).await;
     }
 
@@ -82,12 +79,8 @@ impl<'a> Runner<'a> {
                 let mut is_earlier = true;
                 let ahead = tx.unfinished()?.into_iter().find(|other| {
                     is_earlier &= other.id != id;
-                    let shares_subject = other.id != id
-                        && other.address == own.address
-                        && other.subject == own.subject;
-                    shares_subject
-                        && (other.state == State::Running
-                            || (other.state == State::Queued && is_earlier))
+                    let shares_subject = other.id != id && other.address == own.address && other.subject == own.subject;
+                    shares_subject && (other.state == State::Running || (other.state == State::Queued && is_earlier))
                 });
                 if ahead.is_none() {
                     (own.state, own.started) = (State::Running, Some(Timestamp::now()));
@@ -97,8 +90,7 @@ impl<'a> Runner<'a> {
             });
             let (own, ahead) = turn.await?;
             self.operation = own;
-            self.operation.progress =
-                ahead.as_ref().map(|ahead| format!("queued behind {}", ahead.id));
+            self.operation.progress = ahead.as_ref().map(|ahead| format!("queued behind {}", ahead.id));
             self.publish();
             let Some(ahead) = ahead else { return Ok(waited) };
             if began.elapsed() > LONGEST_QUEUE {
@@ -123,13 +115,10 @@ impl<'a> Runner<'a> {
     async fn plan_again(&self, order: &Order) -> Result<()> {
         let (engine, operation) = (self.engine, &self.operation);
         let tool = engine.tool(&operation.tool)?;
-        let host = (tool.reach != Reach::Server)
-            .then_some(engine.connection(&operation.host)? as &dyn Host);
+        let host = (tool.reach != Reach::Server).then_some(engine.connection(&operation.host)? as &dyn Host);
         let view = View { engine, caller: &operation.caller, client: None };
         match tool.call(order.arguments.clone(), &Context { host, server: &view }).await {
-            Ok(Outcome::Plan(plan))
-                if fingerprint(&engine.keys, &operation.call, &plan) == operation.fingerprint =>
-            {
+            Ok(Outcome::Plan(plan)) if fingerprint(&engine.keys, &operation.call, &plan) == operation.fingerprint => {
                 policy::permit(&plan, engine.mode(&plan.host), &engine.settings.protected)
             }
             other => {
@@ -169,9 +158,7 @@ impl<'a> Runner<'a> {
                 self.operation.changed = self.operation.changed.max(error.changed);
                 match stage {
                     Stage::Steps | Stage::Check => failure = Some(error),
-                    Stage::OnFailure => {
-                        self.note(&format!("Putting things back failed too: {error}"))
-                    }
+                    Stage::OnFailure => self.note(&format!("Putting things back failed too: {error}")),
                     Stage::Cleanup => self.note(&format!("Cleaning up failed: {error}")),
                 }
                 break;
@@ -180,17 +167,14 @@ impl<'a> Runner<'a> {
         failure.map_or(Ok(()), Err)
     }
 
-    async fn step(
-        &mut self,
-        plan: &Plan,
-        position: Position,
-        failure: &Option<Error>,
-    ) -> Result<()> {
+    async fn step(&mut self, plan: &Plan, position: Position, failure: &Option<Error>) -> Result<()> {
         let action = &plan.stage(position.stage)[position.index].action;
         // Putting things back and cleaning up are what a cancel leads to, so it does not stop them.
         let cancel = match position.stage {
-            Stage::Steps | Stage::Check => self.run.cancel.clone(),
-            Stage::OnFailure | Stage::Cleanup => Default::default(),
+            Stage::Steps => self.run.cancel.clone(),
+            Stage::Check if !plan.on_failure.is_empty() => self.run.cancel.clone(),
+            // With nothing to put back, it is too late for a cancel, and the record should say what came of it.
+            Stage::Check | Stage::OnFailure | Stage::Cleanup => Default::default(),
         };
         if cancel.is_cancelled() && position.stage == Stage::Steps {
             return Err(cancelled());
@@ -200,13 +184,11 @@ impl<'a> Runner<'a> {
         begun.progress = Some(self.engine.exit.line(&action.to_string()));
         // Kept with the position, so that whoever resumes knows why it is putting things back.
         begun.error = failure.clone().map(|error| self.engine.exit.error(error));
-        let durability =
-            if action.changes_host() { Durability::PowerCut } else { Durability::Crash };
+        let durability = if action.changes_host() { Durability::PowerCut } else { Durability::Crash };
         self.operation = Operation { error: None, ..self.save(begun, durability).await? };
         self.publish();
 
-        let result =
-            self.engine.perform(self.engine.connection(&plan.host)?, action, &cancel).await?;
+        let result = self.engine.perform(self.engine.connection(&plan.host)?, action, &cancel).await?;
         if action.changes_host() {
             self.operation.changed = Changed::Yes;
         }
@@ -219,14 +201,11 @@ impl<'a> Runner<'a> {
     async fn finish(mut self, error: Option<Error>) {
         let state = match &error {
             None => State::Succeeded,
-            Some(error) if matches!(error.code, Code::Cancelled | Code::StalePlan) => {
-                State::Cancelled
-            }
-            Some(error) if error.changed == Changed::Unknown => State::Interrupted,
+            Some(error) if matches!(error.code, Code::Cancelled | Code::StalePlan) => State::Cancelled,
+            Some(error) if error.changed == Changed::Unknown && error.code.is_lost_contact() => State::Interrupted,
             Some(_) => State::Failed,
         };
-        self.operation.changed =
-            self.operation.changed.max(error.as_ref().map_or(Changed::No, |error| error.changed));
+        self.operation.changed = self.operation.changed.max(error.as_ref().map_or(Changed::No, |error| error.changed));
         self.operation.end(state, error.map(|error| self.engine.exit.error(error)));
         // The caller hears the result even while the journal cannot take it.
         loop {
@@ -249,14 +228,9 @@ impl<'a> Runner<'a> {
     async fn save(&self, own: Operation, durability: Durability) -> Result<Operation> {
         let saving = self.engine.journal.write(durability, move |tx| {
             let stored = tx.get(&own.id)?;
-            let merged = Operation {
-                unheard: stored.unheard,
-                cancel_requested: stored.cancel_requested,
-                ..own
-            };
+            let merged = Operation { unheard: stored.unheard, cancel_requested: stored.cancel_requested, ..own };
             tx.save(&merged)?;
-            if let Some(undone) =
-                merged.undoes.as_ref().filter(|_| merged.state == State::Succeeded)
+            if let Some(undone) = merged.undoes.as_ref().filter(|_| merged.state == State::Succeeded)
                 && let Some(undone) = tx.find(undone)?
             {
                 tx.save(&Operation { undone_by: Some(merged.id.clone()), ..undone })?;

@@ -57,10 +57,7 @@ impl Client {
     }
 
     pub async fn get(&self, path: &ApiPath) -> Result<Bytes> {
-        self.within(READ_DEADLINE, async {
-            self.body(self.request(Method::GET, path).await?).await
-        })
-        .await
+        self.within(READ_DEADLINE, async { self.body(self.request(Method::GET, path).await?).await }).await
     }
 
     /// The reader of the stream sets its deadline.
@@ -68,9 +65,7 @@ impl Client {
         let response = self.within(READ_DEADLINE, self.request(Method::GET, path)).await?;
         let (host, endpoint) = (self.host.clone(), self.endpoint.clone());
         let chunks = response.into_body().into_data_stream();
-        Ok(chunks
-            .map(move |chunk| chunk.map_err(|cause| refusal::unreachable(&host, &endpoint, &cause)))
-            .boxed())
+        Ok(chunks.map(move |chunk| chunk.map_err(|cause| refusal::unreachable(&host, &endpoint, &cause))).boxed())
     }
 
     pub async fn send(&self, call: &EngineCall) -> Result<()> {
@@ -101,8 +96,7 @@ impl Client {
             }
             let message = refusal::message(&self.body(response).await?);
             if renegotiated || !refusal::is_about_version(status, &message) {
-                let may_have_acted =
-                    method != Method::GET && refusal::may_have_acted(status, &message);
+                let may_have_acted = method != Method::GET && refusal::may_have_acted(status, &message);
                 let changed = if may_have_acted { Changed::Unknown } else { Changed::No };
                 return Err(refusal::refused(&self.host, status, &message).changed(changed));
             }
@@ -118,10 +112,7 @@ impl Client {
         }
         self.within(PING_DEADLINE, async {
             let ping = self.exchange(Method::GET, "/_ping").await?;
-            let newest = ping
-                .headers()
-                .get("api-version")
-                .and_then(|value| ApiVersion::parse(value.to_str().ok()?));
+            let newest = ping.headers().get("api-version").and_then(|value| ApiVersion::parse(value.to_str().ok()?));
             self.body(ping).await?;
             match newest {
                 Some(newest) => Ok(*self.learned().version.insert(ApiVersion::agree(None, newest))),
@@ -141,20 +132,17 @@ impl Client {
         }
         let range: Value = parse(&body)?;
         let bound = |name: &str| ApiVersion::parse(range[name].as_str()?);
-        let newest = bound("ApiVersion")
-            .ok_or_else(|| refusal::refused(&self.host, status, "it names no API version"))?;
+        let newest =
+            bound("ApiVersion").ok_or_else(|| refusal::refused(&self.host, status, "it names no API version"))?;
         Ok(*self.learned().version.insert(ApiVersion::agree(bound("MinAPIVersion"), newest)))
     }
 
     async fn exchange(&self, method: Method, target: &str) -> Result<Response<Incoming>> {
         let began = Instant::now();
         let attempt = || async {
-            let request = Request::builder()
-                .method(&method)
-                .uri(format!("http://docker{target}"))
-                .body(Full::default());
-            let request = request
-                .map_err(|_| Error::argument("The request is too long.", "Use shorter values."))?;
+            let request =
+                Request::builder().method(&method).uri(format!("http://docker{target}")).body(Full::default());
+            let request = request.map_err(|_| Error::argument("The request is too long.", "Use shorter values."))?;
             Ok(self.http.request(request).await)
         };
         let mut answer = attempt().await?;
@@ -176,18 +164,15 @@ impl Client {
 
     /// `Date` is cut to the second, so the best bound so far is kept while new ones agree with it.
     fn read_clock(&self, response: &Response<Incoming>) {
-        let date =
-            response.headers().get(header::DATE).filter(|_| !self.endpoint.is_on_this_machine());
+        let date = response.headers().get(header::DATE).filter(|_| !self.endpoint.is_on_this_machine());
         let parser = jiff::fmt::rfc2822::DateTimeParser::new();
-        let Some(theirs) = date.and_then(|date| parser.parse_timestamp(date.as_bytes()).ok())
-        else {
+        let Some(theirs) = date.and_then(|date| parser.parse_timestamp(date.as_bytes()).ok()) else {
             return;
         };
         let lead = theirs.duration_since(Timestamp::now());
         let mut learned = self.learned();
-        let still_holds = learned
-            .clock_lead
-            .filter(|&known| known > lead && known < lead + SignedDuration::from_secs(2));
+        let still_holds =
+            learned.clock_lead.filter(|&known| known > lead && known < lead + SignedDuration::from_secs(2));
         learned.clock_lead = Some(still_holds.unwrap_or(lead));
     }
 
@@ -195,31 +180,18 @@ impl Client {
         match Limited::new(response.into_body(), LARGEST_BODY).collect().await {
             Ok(body) => Ok(body.to_bytes()),
             Err(cause) if cause.is::<LengthLimitError>() => {
-                let message =
-                    format!("Docker on {} sent more than {} MiB.", self.host, LARGEST_BODY >> 20);
+                let message = format!("Docker on {} sent more than {} MiB.", self.host, LARGEST_BODY >> 20);
                 Err(Error::new(Code::TooLarge, message, "Ask for less at a time."))
             }
             Err(cause) => Err(refusal::unreachable(&self.host, &self.endpoint, &*cause)),
         }
     }
 
-    async fn within<T>(
-        &self,
-        deadline: Duration,
-        work: impl Future<Output = Result<T>>,
-    ) -> Result<T> {
+    async fn within<T>(&self, deadline: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
         tokio::time::timeout(deadline, work).await.unwrap_or_else(|_| {
-            let message = format!(
-                "Docker on {} ({}) did not answer in {}s.",
-                self.host,
-                self.endpoint,
-                deadline.as_secs()
-            );
-            Err(Error::new(
-                Code::Timeout,
-                message,
-                "Check the host's load and the engine's own log, then try again.",
-            ))
+            let message =
+                format!("Docker on {} ({}) did not answer in {}s.", self.host, self.endpoint, deadline.as_secs());
+            Err(Error::new(Code::Timeout, message, "Check the host's load and the engine's own log, then try again."))
         })
     }
 

@@ -13,23 +13,13 @@ const SYSTEM_SOCKET: &str = "/var/run/docker.sock";
 pub fn local_endpoint() -> Result<Endpoint> {
     if let Some(host) = variable("DOCKER_HOST") {
         let tls = variable("DOCKER_TLS_VERIFY").or(variable("DOCKER_TLS")).map(|_| cert_folder());
-        return endpoint(&host, tls).map_err(|error| Error {
-            message: format!("DOCKER_HOST: {}", error.message),
-            ..error
-        });
+        return endpoint(&host, tls)
+            .map_err(|error| Error { message: format!("DOCKER_HOST: {}", error.message), ..error });
     }
-    let current = || {
-        Some(
-            read_json(&config_folder().join("config.json"))?["currentContext"].as_str()?.to_owned(),
-        )
-    };
+    let current = || Some(read_json(&config_folder().join("config.json"))?["currentContext"].as_str()?.to_owned());
     match variable("DOCKER_CONTEXT").or_else(current) {
         Some(context) if !matches!(context.as_str(), "" | "default") => context_endpoint(&context),
-        _ => Ok(Endpoint::Unix(first_socket(
-            Path::new(SYSTEM_SOCKET),
-            variable("XDG_RUNTIME_DIR"),
-            &home(),
-        ))),
+        _ => Ok(Endpoint::Unix(first_socket(Path::new(SYSTEM_SOCKET), variable("XDG_RUNTIME_DIR"), &home()))),
     }
 }
 
@@ -61,13 +51,10 @@ fn endpoint(address: &str, tls: Option<PathBuf>) -> Result<Endpoint> {
 fn context_endpoint(name: &str) -> Result<Endpoint> {
     let contexts = config_folder().join("contexts");
     for entry in contexts.join("meta").read_dir().into_iter().flatten().flatten() {
-        let Some(meta) =
-            read_json(&entry.path().join("meta.json")).filter(|meta| meta["Name"] == name)
-        else {
+        let Some(meta) = read_json(&entry.path().join("meta.json")).filter(|meta| meta["Name"] == name) else {
             continue;
         };
-        let tls = Some(contexts.join("tls").join(entry.file_name()).join("docker"))
-            .filter(|folder| folder.is_dir());
+        let tls = Some(contexts.join("tls").join(entry.file_name()).join("docker")).filter(|folder| folder.is_dir());
         return endpoint(meta["Endpoints"]["docker"]["Host"].as_str().unwrap_or_default(), tls);
     }
     Err(Error::new(
@@ -79,8 +66,7 @@ fn context_endpoint(name: &str) -> Result<Endpoint> {
 
 /// Where there is no system socket, a rootless engine, Docker Desktop or Podman may have one.
 fn first_socket(system: &Path, runtime_folder: Option<String>, home: &Path) -> PathBuf {
-    let in_runtime =
-        |name: &str| runtime_folder.as_ref().map(|folder| Path::new(folder).join(name));
+    let in_runtime = |name: &str| runtime_folder.as_ref().map(|folder| Path::new(folder).join(name));
     let candidates = [
         Some(system.to_owned()),
         in_runtime("docker.sock"),
@@ -88,11 +74,7 @@ fn first_socket(system: &Path, runtime_folder: Option<String>, home: &Path) -> P
         in_runtime("podman/podman.sock"),
         Some("/run/podman/podman.sock".into()),
     ];
-    candidates
-        .into_iter()
-        .flatten()
-        .find(|socket| socket.exists())
-        .unwrap_or_else(|| system.to_owned())
+    candidates.into_iter().flatten().find(|socket| socket.exists()).unwrap_or_else(|| system.to_owned())
 }
 
 #[cfg(test)]
@@ -102,10 +84,8 @@ mod tests {
     #[test]
     fn a_rootless_socket_is_used_only_where_there_is_no_system_one() {
         let folder = tempfile::tempdir().unwrap();
-        let (system, rootless) =
-            (folder.path().join("system.sock"), folder.path().join("docker.sock"));
-        let found =
-            || first_socket(&system, Some(folder.path().display().to_string()), folder.path());
+        let (system, rootless) = (folder.path().join("system.sock"), folder.path().join("docker.sock"));
+        let found = || first_socket(&system, Some(folder.path().display().to_string()), folder.path());
         std::fs::write(&rootless, "").unwrap();
         assert_eq!(found(), rootless);
         std::fs::write(&system, "").unwrap();

@@ -52,8 +52,7 @@ impl Endpoint {
             Address::Local => discover::local_endpoint(),
             Address::Unix(path) => Ok(Self::Unix(path.clone())),
             Address::Tcp { host, port, tls } => {
-                let tls =
-                    tls.then(|| settings.cert_path.clone().unwrap_or_else(discover::cert_folder));
+                let tls = tls.then(|| settings.cert_path.clone().unwrap_or_else(discover::cert_folder));
                 Ok(Self::Tcp { host: host.clone(), port: *port, tls })
             }
         }
@@ -79,30 +78,23 @@ impl Endpoint {
 }
 
 fn tls_connector(folder: &Path) -> io::Result<TlsConnector> {
-    let unreadable = |name: &str, cause| {
-        io::Error::other(format!("cannot read {}: {cause}", folder.join(name).display()))
-    };
+    let unreadable =
+        |name: &str, cause| io::Error::other(format!("cannot read {}: {cause}", folder.join(name).display()));
     let certificates = |name: &str| {
         CertificateDer::pem_file_iter(folder.join(name))
             .and_then(Iterator::collect::<Result<Vec<_>, _>>)
-            .and_then(
-                |found| if found.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(found) },
-            )
+            .and_then(|found| if found.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(found) })
             .map_err(|cause| unreadable(name, cause))
     };
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(certificates("ca.pem")?);
-    let versions = ClientConfig::builder_with_provider(aws_lc_rs::default_provider().into())
-        .with_safe_default_protocol_versions();
+    let versions =
+        ClientConfig::builder_with_provider(aws_lc_rs::default_provider().into()).with_safe_default_protocol_versions();
     let builder = versions.map_err(io::Error::other)?.with_root_certificates(roots);
     let config = if folder.join("cert.pem").exists() {
-        let key = PrivateKeyDer::from_pem_file(folder.join("key.pem"))
-            .map_err(|cause| unreadable("key.pem", cause))?;
+        let key = PrivateKeyDer::from_pem_file(folder.join("key.pem")).map_err(|cause| unreadable("key.pem", cause))?;
         builder.with_client_auth_cert(certificates("cert.pem")?, key).map_err(|cause| {
-            io::Error::other(format!(
-                "{} does not fit cert.pem: {cause}",
-                folder.join("key.pem").display()
-            ))
+            io::Error::other(format!("{} does not fit cert.pem: {cause}", folder.join("key.pem").display()))
         })?
     } else {
         builder.with_no_client_auth()
@@ -121,9 +113,7 @@ impl tower_service::Service<Uri> for Endpoint {
 
     fn call(&mut self, _: Uri) -> Self::Future {
         let endpoint = self.clone();
-        Box::pin(async move {
-            Ok(TokioIo::new(tokio::time::timeout(CONNECT_DEADLINE, endpoint.open()).await??))
-        })
+        Box::pin(async move { Ok(TokioIo::new(tokio::time::timeout(CONNECT_DEADLINE, endpoint.open()).await??)) })
     }
 }
 

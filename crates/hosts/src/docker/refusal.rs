@@ -36,9 +36,7 @@ pub fn message(body: &[u8]) -> String {
 pub fn may_have_acted(status: StatusCode, message: &str) -> bool {
     let is_from_gateway = matches!(status, StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT);
     let message = message.to_ascii_lowercase();
-    let has_signalled = ["cannot restart", "cannot stop", "cannot kill"]
-        .iter()
-        .any(|words| message.starts_with(words));
+    let has_signalled = ["cannot restart", "cannot stop", "cannot kill"].iter().any(|words| message.starts_with(words));
     is_from_gateway || (status.is_server_error() && has_signalled)
 }
 
@@ -53,37 +51,26 @@ pub fn refused(host: &HostName, status: StatusCode, message: &str) -> Error {
             (Code::PortInUse, "Stop what holds the port, or publish another.")
         }
         _ if says("ultiple IDs found") => (Code::Ambiguous, "Give the name, or more of the id."),
-        _ if says("HTTP request to an HTTPS server") => (
-            Code::DockerUnavailable,
-            "For TLS, use a tcp:// address; with DOCKER_HOST, also set DOCKER_TLS_VERIFY=1.",
-        ),
+        _ if says("HTTP request to an HTTPS server") => {
+            (Code::DockerUnavailable, "For TLS, use a tcp:// address; with DOCKER_HOST, also set DOCKER_TLS_VERIFY=1.")
+        }
         _ if says("nvalid signal") => (Code::InvalidArgument, "Use a name such as HUP or USR1."),
-        _ if says("does not support reading") => (
-            Code::DockerError,
-            "Read the logs where that driver sends them, or use the `local` log driver.",
-        ),
+        _ if says("does not support reading") => {
+            (Code::DockerError, "Read the logs where that driver sends them, or use the `local` log driver.")
+        }
         StatusCode::NOT_FOUND => (Code::NotFound, "Check the name, or list what is there."),
         StatusCode::CONFLICT => (Code::Conflict, "inspect_container shows its state."),
-        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => (
-            Code::PermissionDenied,
-            "If a socket proxy or an authorisation plugin is in the way, allow this there.",
-        ),
+        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
+            (Code::PermissionDenied, "If a socket proxy or an authorisation plugin is in the way, allow this there.")
+        }
         _ => (Code::DockerError, "Mend what it names, then try again."),
     };
     Error::new(code, format!("Docker on {host} refused ({}): {message}.", status.as_u16()), next)
 }
 
-pub fn unreachable(
-    host: &HostName,
-    endpoint: &Endpoint,
-    failure: &(dyn std::error::Error + 'static),
-) -> Error {
+pub fn unreachable(host: &HostName, endpoint: &Endpoint, failure: &(dyn std::error::Error + 'static)) -> Error {
     let causes: Vec<_> = std::iter::successors(Some(failure), |cause| cause.source()).collect();
-    let kind = causes
-        .iter()
-        .rev()
-        .find_map(|cause| cause.downcast_ref::<io::Error>())
-        .map(io::Error::kind);
+    let kind = causes.iter().rev().find_map(|cause| cause.downcast_ref::<io::Error>()).map(io::Error::kind);
     let next = match (endpoint, kind) {
         (Endpoint::Unix(_), Some(io::ErrorKind::PermissionDenied)) => {
             "Add this user to the socket's group (usually `docker`), and log in again."
@@ -91,19 +78,12 @@ pub fn unreachable(
         (Endpoint::Unix(_), Some(io::ErrorKind::NotFound)) => {
             "Install or start Docker, or name its address with --host or DOCKER_HOST."
         }
-        (
-            Endpoint::Tcp { tls: Some(_), .. },
-            Some(io::ErrorKind::InvalidData | io::ErrorKind::Other),
-        ) => {
+        (Endpoint::Tcp { tls: Some(_), .. }, Some(io::ErrorKind::InvalidData | io::ErrorKind::Other)) => {
             "Point DOCKER_CERT_PATH or the host's `cert_path` at the engine's ca.pem, cert.pem and key.pem. \
              For an engine without TLS, use an http:// address."
         }
         _ => "Check that the engine is running and that the address is right.",
     };
     let cause = causes.last().unwrap_or(&failure);
-    Error::new(
-        Code::DockerUnavailable,
-        format!("Docker on {host} ({endpoint}) does not answer: {cause}."),
-        next,
-    )
+    Error::new(Code::DockerUnavailable, format!("Docker on {host} ({endpoint}) does not answer: {cause}."), next)
 }

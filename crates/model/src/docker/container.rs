@@ -45,9 +45,7 @@ impl ContainerState {
         match self {
             Self::Running | Self::Restarting | Self::Stopping => Phase::Running,
             Self::Paused => Phase::Paused,
-            Self::Created | Self::Removing | Self::Exited | Self::Dead | Self::Unknown => {
-                Phase::Stopped
-            }
+            Self::Created | Self::Removing | Self::Exited | Self::Dead | Self::Unknown => Phase::Stopped,
         }
     }
 }
@@ -68,9 +66,12 @@ pub struct Listed {
     pub id: ContainerId,
     #[serde(deserialize_with = "or_empty")]
     names: Vec<String>,
+    #[serde(deserialize_with = "or_empty")]
     pub image: String,
+    #[serde(deserialize_with = "or_empty")]
     pub state: ContainerState,
     /// Prose, such as `Up 3 hours (healthy)`.
+    #[serde(deserialize_with = "or_empty")]
     pub status: String,
     #[serde(deserialize_with = "or_empty")]
     pub ports: Vec<Port>,
@@ -78,9 +79,7 @@ pub struct Listed {
     pub labels: BTreeMap<String, String>,
 }
 
-fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
-    from: D,
-) -> Result<T, D::Error> {
+fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -> Result<T, D::Error> {
     Option::deserialize(from).map(Option::unwrap_or_default)
 }
 
@@ -96,13 +95,9 @@ impl Listed {
     }
 
     pub fn health(&self) -> Option<Health> {
-        [
-            ("(healthy)", Health::Healthy),
-            ("(unhealthy)", Health::Unhealthy),
-            ("starting)", Health::Starting),
-        ]
-        .into_iter()
-        .find_map(|(ending, health)| self.status.ends_with(ending).then_some(health))
+        [("(healthy)", Health::Healthy), ("(unhealthy)", Health::Unhealthy), ("starting)", Health::Starting)]
+            .into_iter()
+            .find_map(|(ending, health)| self.status.ends_with(ending).then_some(health))
     }
 
     pub fn exit_code(&self) -> Option<i64> {
@@ -181,17 +176,12 @@ impl Container {
 
     /// A stopped container keeps the health that it last had, which says nothing.
     pub fn health(&self) -> Option<Health> {
-        Health::deserialize(self.at("/State/Health/Status"))
-            .ok()
-            .filter(|_| self.state() == ContainerState::Running)
+        Health::deserialize(self.at("/State/Health/Status")).ok().filter(|_| self.state() == ContainerState::Running)
     }
 
     /// The Engine resets the code to 0 at each start, so a running container has none.
     pub fn exit_code(&self) -> Option<i64> {
-        let ended = matches!(
-            self.state(),
-            ContainerState::Exited | ContainerState::Restarting | ContainerState::Dead
-        );
+        let ended = matches!(self.state(), ContainerState::Exited | ContainerState::Restarting | ContainerState::Dead);
         self.at("/State/ExitCode").as_i64().filter(|_| ended)
     }
 
@@ -199,19 +189,15 @@ impl Container {
     pub fn ports(&self) -> Vec<Port> {
         let live = self.at("/NetworkSettings/Ports").as_object().filter(|ports| !ports.is_empty());
         let mut ports = Vec::new();
-        for (exposed, bindings) in
-            live.or(self.at("/HostConfig/PortBindings").as_object()).into_iter().flatten()
-        {
+        for (exposed, bindings) in live.or(self.at("/HostConfig/PortBindings").as_object()).into_iter().flatten() {
             let (number, protocol) = exposed.split_once('/').unwrap_or((exposed, "tcp"));
             let bindings = bindings.as_array().filter(|list| !list.is_empty());
-            ports.extend(bindings.map_or(&[Value::Null][..], Vec::as_slice).iter().map(
-                |binding| Port {
-                    protocol: protocol.to_owned(),
-                    address: binding["HostIp"].as_str().unwrap_or_default().to_owned(),
-                    public_port: binding["HostPort"].as_str().and_then(|port| port.parse().ok()),
-                    private_port: number.parse().unwrap_or_default(),
-                },
-            ));
+            ports.extend(bindings.map_or(&[Value::Null][..], Vec::as_slice).iter().map(|binding| Port {
+                protocol: protocol.to_owned(),
+                address: binding["HostIp"].as_str().unwrap_or_default().to_owned(),
+                public_port: binding["HostPort"].as_str().and_then(|port| port.parse().ok()),
+                private_port: number.parse().unwrap_or_default(),
+            }));
         }
         ports
     }

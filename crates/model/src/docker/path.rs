@@ -12,21 +12,12 @@ pub struct ApiPath(String);
 
 impl ApiPath {
     pub fn new<'a>(segments: impl IntoIterator<Item = &'a str>) -> Self {
-        Self(
-            segments
-                .into_iter()
-                .map(|segment| format!("/{}", utf8_percent_encode(segment, ESCAPED)))
-                .collect(),
-        )
+        Self(segments.into_iter().map(|segment| format!("/{}", utf8_percent_encode(segment, ESCAPED))).collect())
     }
 
     pub fn query(mut self, name: &str, value: impl fmt::Display) -> Self {
         let separator = if self.0.contains('?') { '&' } else { '?' };
-        let _ = write!(
-            self.0,
-            "{separator}{name}={}",
-            utf8_percent_encode(&value.to_string(), ESCAPED)
-        );
+        let _ = write!(self.0, "{separator}{name}={}", utf8_percent_encode(&value.to_string(), ESCAPED));
         self
     }
 
@@ -39,10 +30,7 @@ impl ApiPath {
 
     pub fn time(self, name: &str, time: Option<jiff::Timestamp>) -> Self {
         let after_epoch = time.map(|time| time.max(jiff::Timestamp::UNIX_EPOCH));
-        self.query_if(
-            name,
-            after_epoch.map(|time| format!("{}.{:09}", time.as_second(), time.subsec_nanosecond())),
-        )
+        self.query_if(name, after_epoch.map(|time| format!("{}.{:09}", time.as_second(), time.subsec_nanosecond())))
     }
 }
 
@@ -58,9 +46,7 @@ mod tests {
 
     #[test]
     fn values_stay_values() {
-        let path = ApiPath::new(["containers", "a/b?c", "kill"])
-            .query("signal", "HUP&force=1")
-            .query("t", 3);
+        let path = ApiPath::new(["containers", "a/b?c", "kill"]).query("signal", "HUP&force=1").query("t", 3);
         assert_eq!(path.to_string(), "/containers/a%2Fb%3Fc/kill?signal=HUP%26force%3D1&t=3");
     }
 }

@@ -25,16 +25,9 @@ pub struct Exit {
 pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
     serde_json::from_slice(body).map_err(|cause| {
         // The parser's own message may quote the body.
-        let message = format!(
-            "The engine's reply is not what Docker sends (line {}, column {}).",
-            cause.line(),
-            cause.column()
-        );
-        Error::new(
-            Code::DockerError,
-            message,
-            "Check that the host's address is a Docker or Podman engine.",
-        )
+        let message =
+            format!("The engine's reply is not what Docker sends (line {}, column {}).", cause.line(), cause.column());
+        Error::new(Code::DockerError, message, "Check that the host's address is a Docker or Podman engine.")
     })
 }
 
@@ -89,10 +82,8 @@ impl dyn Host + '_ {
 
     /// Leaves out those that have been removed meanwhile.
     pub async fn inspect_all(&self, listed: &[&Listed]) -> Result<Vec<Container>> {
-        let inspections: Vec<_> =
-            listed.iter().map(|container| self.container_by_id(&container.id)).collect();
-        let inspected: Vec<_> =
-            stream::iter(inspections).buffered(MOST_AT_ONCE).try_collect().await?;
+        let inspections: Vec<_> = listed.iter().map(|container| self.container_by_id(&container.id)).collect();
+        let inspected: Vec<_> = stream::iter(inspections).buffered(MOST_AT_ONCE).try_collect().await?;
         Ok(inspected.into_iter().flatten().collect())
     }
 
@@ -110,8 +101,7 @@ impl dyn Host + '_ {
 
     async fn members(&self, stack: &str, may_be_container: bool) -> Result<Vec<Container>> {
         let all = self.containers().await?;
-        let mut members: Vec<&Listed> =
-            all.iter().filter(|one| one.label(STACK_LABEL) == Some(stack.trim())).collect();
+        let mut members: Vec<&Listed> = all.iter().filter(|one| one.label(STACK_LABEL) == Some(stack.trim())).collect();
         if members.is_empty() {
             let stacks = all.iter().filter_map(|one| one.label(STACK_LABEL));
             let containers = all.iter().map(Listed::name).filter(|_| may_be_container);
@@ -127,11 +117,7 @@ impl dyn Host + '_ {
 
     fn no_such<'a>(&self, kind: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
         let message = format!("No {kind} on {} is called `{name}`.", self.name());
-        Error::new(
-            Code::NotFound,
-            message,
-            nearest(name, known).or("list_containers shows the names."),
-        )
+        Error::new(Code::NotFound, message, nearest(name, known).or("list_containers shows the names."))
     }
 
     /// The last exit of each container, as far as the engine's short memory of events goes.
@@ -141,8 +127,7 @@ impl dyn Host + '_ {
             .time("until", Some(self.engine().await?.now))
             .query("filters", json!({ "type": ["container"], "event": ["die"] }));
         let body = self.get(&path).await?;
-        let events =
-            serde_json::Deserializer::from_slice(&body).into_iter::<Value>().map_while(Result::ok);
+        let events = serde_json::Deserializer::from_slice(&body).into_iter::<Value>().map_while(Result::ok);
         let exits = events.filter_map(|event| {
             let code = event["Actor"]["Attributes"]["exitCode"].as_str()?.parse().ok()?;
             let at = Timestamp::from_nanosecond(event["timeNano"].as_i64()?.into()).ok()?;

@@ -20,9 +20,7 @@ impl Condition {
         match self {
             Self::Container { id, name, phase } => Ok(match host.container_by_id(id).await? {
                 None => Some(format!("container {name} ({}) no longer exists", id.short())),
-                Some(now) if now.name() != name => {
-                    Some(format!("container {name} is now called {}", now.name()))
-                }
+                Some(now) if now.name() != name => Some(format!("container {name} is now called {}", now.name())),
                 Some(now) if now.state().phase() != *phase => {
                     Some(format!("container {name} was {phase} and is now {}", now.state()))
                 }

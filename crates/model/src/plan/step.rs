@@ -69,16 +69,12 @@ impl fmt::Display for Action {
         match self {
             Self::Engine(call) => {
                 let path = call.path.to_string();
-                let is_id = |part: &str| {
-                    part.len() == 64 && part.bytes().all(|byte| byte.is_ascii_hexdigit())
-                };
-                let parts = path.split_inclusive(['/', '?']).map(|part| {
-                    match part.trim_end_matches(['/', '?']) {
-                        id if is_id(id) && path.starts_with("/containers/") => {
-                            format!("{}{}", &id[..12], &part[64..])
-                        }
-                        _ => part.to_owned(),
+                let is_id = |part: &str| part.len() == 64 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
+                let parts = path.split_inclusive(['/', '?']).map(|part| match part.trim_end_matches(['/', '?']) {
+                    id if is_id(id) && path.starts_with("/containers/") => {
+                        format!("{}{}", &id[..12], &part[64..])
                     }
+                    _ => part.to_owned(),
                 });
                 write!(f, "Docker API: {} {}", call.method, parts.collect::<String>())
             }

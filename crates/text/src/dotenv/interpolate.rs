@@ -7,11 +7,7 @@ const DEEPEST_NESTING: usize = 32;
 type Lookup<'l> = dyn Fn(&str) -> Option<String> + 'l;
 
 /// Takes the size of every substituted value out of `budget`.
-pub(super) fn expand(
-    template: &str,
-    lookup: &Lookup<'_>,
-    budget: &mut usize,
-) -> Result<String, Problem> {
+pub(super) fn expand(template: &str, lookup: &Lookup<'_>, budget: &mut usize) -> Result<String, Problem> {
     let mut expansion = Expansion { lookup, budget, text: String::new() };
     expansion.append(template, 0)?;
     Ok(expansion.text)
@@ -54,9 +50,7 @@ impl Expansion<'_> {
         match (modifier[usize::from(empty_is_unset)..].split_at_checked(1), value) {
             (None, value) if modifier.is_empty() => self.text.extend(value),
             (Some(("-" | "?", _)), Some(value)) => self.text.push_str(&value),
-            (Some(("-", word)), None) | (Some(("+", word)), Some(_)) => {
-                self.append(word, depth + 1)?
-            }
+            (Some(("-", word)), None) | (Some(("+", word)), Some(_)) => self.append(word, depth + 1)?,
             (Some(("+", _)), None) => {}
             (Some(("?", _)), None) => return Err(Problem::MissingVariable(name.to_owned())),
             _ => return Err(Problem::InvalidReference),

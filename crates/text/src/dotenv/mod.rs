@@ -29,10 +29,7 @@ pub struct Entry {
 
 impl fmt::Debug for Entry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Entry")
-            .field("key", &self.key)
-            .field("line", &self.line)
-            .finish_non_exhaustive()
+        f.debug_struct("Entry").field("key", &self.key).field("line", &self.line).finish_non_exhaustive()
     }
 }
 
@@ -57,19 +54,15 @@ impl fmt::Display for ParseError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "line {}: ", self.line)?;
         match &self.problem {
-            Problem::InvalidKey => f.write_str(
-                "expected KEY=value, with only letters, digits and _ . - [ ] in the key",
-            ),
-            Problem::UnclosedQuote => f.write_str("a quote is never closed"),
-            Problem::InvalidReference => {
-                f.write_str("a ${...} is malformed; single quotes keep a $ as it is")
+            Problem::InvalidKey => {
+                f.write_str("expected KEY=value, with only letters, digits and _ . - [ ] in the key")
             }
+            Problem::UnclosedQuote => f.write_str("a quote is never closed"),
+            Problem::InvalidReference => f.write_str("a ${...} is malformed; single quotes keep a $ as it is"),
             Problem::MissingVariable(name) => {
                 write!(f, "the required variable {name} has no value")
             }
-            Problem::TooLarge => {
-                f.write_str("variables expand to too much text, or nest too deeply")
-            }
+            Problem::TooLarge => f.write_str("variables expand to too much text, or nest too deeply"),
         }
     }
 }
@@ -86,26 +79,20 @@ pub fn parse(text: &str, outer: &dyn Fn(&str) -> Option<String>) -> Result<Vec<E
 /// values as written where interpolation changes them.
 pub fn secrets(text: &str) -> Vec<Secret> {
     let entries: Vec<_> = entries(text, &|_| None).flatten().collect();
-    let values =
-        entries.iter().filter_map(|entry| Some((entry.key.as_str(), entry.value.as_deref()?)));
+    let values = entries.iter().filter_map(|entry| Some((entry.key.as_str(), entry.value.as_deref()?)));
     let mut secrets = secrets_in_variables(values);
     let resolved: foldhash::HashSet<_> = secrets.iter().cloned().collect();
     secrets.extend(secrets_in_text(text).into_iter().filter(|secret| !resolved.contains(secret)));
     secrets
 }
 
-fn entries(
-    text: &str,
-    outer: &dyn Fn(&str) -> Option<String>,
-) -> impl Iterator<Item = Result<Entry, ParseError>> {
+fn entries(text: &str, outer: &dyn Fn(&str) -> Option<String>) -> impl Iterator<Item = Result<Entry, ParseError>> {
     let mut earlier = foldhash::HashMap::<&str, String>::default();
     let mut budget = MOST_SUBSTITUTED_BYTES;
     Statements::new(text).map(move |statement| {
         let syntax::Statement { key, template, line, span, value_span } = statement?;
         let lookup = |name: &str| outer(name).or_else(|| earlier.get(name).cloned());
-        let value = template
-            .map(|template| interpolate::expand(&template, &lookup, &mut budget))
-            .transpose();
+        let value = template.map(|template| interpolate::expand(&template, &lookup, &mut budget)).transpose();
         let value = value.map_err(|problem| ParseError { line, problem })?;
         earlier.extend(value.clone().map(|value| (key, value)));
         Ok(Entry { key: key.to_owned(), value, line, span, value_span })

@@ -22,11 +22,7 @@ pub(super) struct Statements<'t> {
 
 impl<'t> Statements<'t> {
     pub fn new(text: &'t str) -> Self {
-        Self {
-            text,
-            at: if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 },
-            line: 1,
-        }
+        Self { text, at: if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 }, line: 1 }
     }
 
     fn end_of_run(&self, from: usize, wanted: impl Fn(char) -> bool) -> usize {
@@ -43,19 +39,14 @@ impl<'t> Statements<'t> {
     }
 
     fn statement(&self) -> Result<Statement<'t>, Problem> {
-        let is_exported = self.text[self.at..]
-            .strip_prefix("export")
-            .is_some_and(|rest| rest.starts_with([' ', '\t']));
-        let key_start =
-            if is_exported { self.end_of_run(self.at + "export".len(), is_space) } else { self.at };
+        let is_exported = self.text[self.at..].strip_prefix("export").is_some_and(|rest| rest.starts_with([' ', '\t']));
+        let key_start = if is_exported { self.end_of_run(self.at + "export".len(), is_space) } else { self.at };
         let key_end = self.end_of_run(key_start, |c| c.is_alphanumeric() || "_.-[]".contains(c));
         let separator = self.end_of_run(key_end, is_space);
         let (template, value_span) = match self.text[separator..].chars().next() {
             _ if key_start == key_end => return Err(Problem::InvalidKey),
             None | Some('\n') => (None, key_end..key_end),
-            Some('=' | ':') => {
-                self.value(separator + 1).map(|(template, span)| (Some(template), span))?
-            }
+            Some('=' | ':') => self.value(separator + 1).map(|(template, span)| (Some(template), span))?,
             Some(_) => return Err(Problem::InvalidKey),
         };
         let key = &self.text[key_start..key_end];
@@ -70,10 +61,7 @@ impl<'t> Statements<'t> {
         }
         let line = &self.text[start..self.line_end(start)];
         let value = line.split_once(" #").map_or(line, |(value, _comment)| value).trim_end();
-        Ok((
-            value.to_owned(),
-            if value.is_empty() { from..from } else { start..start + value.len() },
-        ))
+        Ok((value.to_owned(), if value.is_empty() { from..from } else { start..start + value.len() }))
     }
 }
 
@@ -89,11 +77,7 @@ impl<'t> Iterator for Statements<'t> {
             return None;
         }
         let statement = self.statement().map_err(|problem| ParseError { line: self.line, problem });
-        self.advance(
-            statement
-                .as_ref()
-                .map_or_else(|_| self.line_end(self.at), |statement| statement.span.end),
-        );
+        self.advance(statement.as_ref().map_or_else(|_| self.line_end(self.at), |statement| statement.span.end));
         Some(statement)
     }
 }
@@ -107,8 +91,7 @@ fn unquote(text: &str, quote: char) -> Result<(String, usize), Problem> {
     let mut template = String::new();
     let mut rest = text;
     loop {
-        let (plain, special) =
-            rest.split_at(rest.find([quote, '\\']).ok_or(Problem::UnclosedQuote)?);
+        let (plain, special) = rest.split_at(rest.find([quote, '\\']).ok_or(Problem::UnclosedQuote)?);
         template.push_str(plain);
         rest = &special[1..];
         if special.starts_with(quote) {

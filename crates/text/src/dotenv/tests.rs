@@ -51,14 +51,8 @@ fn a_bare_key_inherits() {
 fn entries_know_where_they_are() {
     let text = "\u{feff}# note\r\nexport A='1\n2' # note\r\nB= x \r\nC=\r\nD\n";
     let entries = parse(text, &outer).unwrap();
-    let places: Vec<_> = entries
-        .iter()
-        .map(|e| (e.line, &text[e.span.clone()], &text[e.value_span.clone()]))
-        .collect();
-    assert_eq!(
-        places,
-        [(2, "export A='1\n2'", "'1\n2'"), (4, "B= x", "x"), (5, "C=", ""), (6, "D", "")]
-    );
+    let places: Vec<_> = entries.iter().map(|e| (e.line, &text[e.span.clone()], &text[e.value_span.clone()])).collect();
+    assert_eq!(places, [(2, "export A='1\n2'", "'1\n2'"), (4, "B= x", "x"), (5, "C=", ""), (6, "D", "")]);
 }
 
 #[test]

@@ -65,8 +65,8 @@ impl Batch {
     }
 
     fn join_ends(&mut self, stream: Stream, head: &[u8], dropped: usize, tail: &[u8]) -> String {
-        let redrawn = memchr::memchr(b'\r', tail)
-            .is_some_and(|at| !plain(&String::from_utf8_lossy(&tail[at..])).is_empty());
+        let redrawn =
+            memchr::memchr(b'\r', tail).is_some_and(|at| !plain(&String::from_utf8_lossy(&tail[at..])).is_empty());
         let both = [head, b"\n", tail, b"\n"].concat();
         let cleaned = clean(&both, &mut self.streams[stream as usize].1, &self.masker);
         let (head, tail) = cleaned.split_once('\n').unwrap_or_default();

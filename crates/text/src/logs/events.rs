@@ -133,13 +133,7 @@ impl Grouper {
         }
     }
 
-    fn step_after_problem(
-        &self,
-        open: &Open,
-        role: Role,
-        stated: Option<Level>,
-        line: &str,
-    ) -> Step {
+    fn step_after_problem(&self, open: &Open, role: Role, stated: Option<Level>, line: &str) -> Step {
         let stage = open.stage;
         let adjacent = self.undecided.iter().all(|line| line.blank);
         let has_room = self.undecided.len() < MOST_UNDECIDED_LINES;
@@ -158,16 +152,10 @@ impl Grouper {
                 Step::Join(Stage::After(Header::Python))
             }
             Role::Header(Header::Exception) if in_python && adjacent => Step::Join(Stage::Frames),
-            Role::Header(Header::Exception)
-                if in_node_source || (is_logged_message && !line.starts_with("Error")) =>
-            {
+            Role::Header(Header::Exception) if in_node_source || (is_logged_message && !line.starts_with("Error")) => {
                 Step::Join(Stage::After(Header::Exception))
             }
-            Role::Indented
-                if routine && stage == Stage::Message && !self.is_dotnet_message(line) =>
-            {
-                Step::Close
-            }
+            Role::Indented if routine && stage == Stage::Message && !self.is_dotnet_message(line) => Step::Close,
             Role::Indented if adjacent => Step::Join(stage),
             Role::Other if adjacent && continues_error(line) => Step::Join(stage),
             // Python's exception and Rust's panic message can be any text.
@@ -196,9 +184,9 @@ impl Grouper {
 fn level_alone(role: Role, stated: Option<Level>, line: &str) -> Level {
     match role {
         Role::Blank | Role::Header(Header::NodeSource) => Level::Info,
-        Role::Other | Role::Indented => stated.unwrap_or_else(|| {
-            if reads_as_failure(line.as_bytes()) { Level::Error } else { Level::Info }
-        }),
+        Role::Other | Role::Indented => {
+            stated.unwrap_or_else(|| if reads_as_failure(line.as_bytes()) { Level::Error } else { Level::Info })
+        }
         _ => Level::Error,
     }
 }

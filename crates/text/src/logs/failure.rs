@@ -12,10 +12,7 @@ pub fn reads_as_failure(line: &[u8]) -> bool {
         let len = line[at..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
         if len > 0 {
             let (before, word, after) = (&line[..at], &line[at..at + len], &line[at + len..]);
-            if len >= 3
-                && word[0].is_ascii_alphabetic()
-                && is_failure(previous, before, word, after)
-            {
+            if len >= 3 && word[0].is_ascii_alphabetic() && is_failure(previous, before, word, after) {
                 return true;
             }
             previous = word;
@@ -31,14 +28,11 @@ fn is_failure(previous: &[u8], before: &[u8], word: &[u8], after: &[u8]) -> bool
     }
     let follows = |expected: &str| previous.eq_ignore_ascii_case(expected.as_bytes());
     let alarming = match lowercase(word, &mut [0; 16]) {
-        b"error" | b"exception" | b"failed" | b"failure" | b"fatal" | b"panic" | b"panicked"
-        | b"refused" | b"denied" | b"cannot" | b"unable" | b"unreachable" | b"segfault"
-        | b"segmentation" | b"killed" | b"oomkilled" | b"aborted" | b"crashed" | b"deadlock"
-        | b"uncaught" | b"unhandled" | b"corrupted" => true,
-        b"econnrefused" | b"econnreset" | b"enoent" | b"eacces" | b"eperm" | b"eaddrinuse"
-        | b"enotfound" | b"etimedout" | b"enospc" | b"ehostunreach" | b"sigsegv" | b"sigabrt" => {
-            true
-        }
+        b"error" | b"exception" | b"failed" | b"failure" | b"fatal" | b"panic" | b"panicked" | b"refused"
+        | b"denied" | b"cannot" | b"unable" | b"unreachable" | b"segfault" | b"segmentation" | b"killed"
+        | b"oomkilled" | b"aborted" | b"crashed" | b"deadlock" | b"uncaught" | b"unhandled" | b"corrupted" => true,
+        b"econnrefused" | b"econnreset" | b"enoent" | b"eacces" | b"eperm" | b"eaddrinuse" | b"enotfound"
+        | b"etimedout" | b"enospc" | b"ehostunreach" | b"sigsegv" | b"sigabrt" => true,
         b"can" | b"couldn" => after.starts_with(b"'t "),
         b"not" => follows("could") || before.ends_with(b": ") || before.ends_with(b"command "),
         b"permitted" => follows("not"),
@@ -76,8 +70,5 @@ fn has_empty_value(after: &[u8]) -> bool {
         return false;
     };
     let value = value.trim_ascii_start().split(|byte| b" ,;})".contains(byte)).next();
-    matches!(
-        value,
-        Some(b"0" | b"null" | b"nil" | b"<nil>" | b"none" | b"None" | b"false" | b"\"\"")
-    )
+    matches!(value, Some(b"0" | b"null" | b"nil" | b"<nil>" | b"none" | b"None" | b"false" | b"\"\""))
 }

@@ -88,10 +88,10 @@ impl Fold {
 
 impl Folds {
     pub fn add(&mut self, event: &Occurrence, text: &str) {
-        let fold = self.by_kind.entry(event.kind).or_insert_with(|| Fold {
-            count: 0,
-            ..Fold::single(event.level, event.position, String::new())
-        });
+        let fold = self
+            .by_kind
+            .entry(event.kind)
+            .or_insert_with(|| Fold { count: 0, ..Fold::single(event.level, event.position, String::new()) });
         fold.count_in(event);
         if event.position >= fold.last {
             fold.last = event.position;
@@ -125,11 +125,8 @@ impl Folds {
 
     /// Frees a third of the room at once, so that the cost per event stays constant.
     fn evict(&mut self) {
-        let mut ranked: Vec<_> = self
-            .by_kind
-            .iter()
-            .map(|(&kind, fold)| (fold.level, fold.last, kind, fold.example.capacity()))
-            .collect();
+        let mut ranked: Vec<_> =
+            self.by_kind.iter().map(|(&kind, fold)| (fold.level, fold.last, kind, fold.example.capacity())).collect();
         ranked.sort_unstable_by_key(|&(level, last, ..)| Reverse((level, last)));
         self.example_bytes = 0;
         for (rank, (.., kind, bytes)) in ranked.into_iter().enumerate() {

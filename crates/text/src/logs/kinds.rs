@@ -84,8 +84,7 @@ impl Kinds {
             self.has_learnt |= family.has_variables();
             return family.kind(outline, tokens);
         }
-        let family =
-            Family { founder: tokens.iter().map(|t| t.hash).collect(), places: Vec::new() };
+        let family = Family { founder: tokens.iter().map(|t| t.hash).collect(), places: Vec::new() };
         let kind = family.kind(outline, tokens);
         if alike.len() >= MOST_FAMILIES_ALIKE {
             let Some(idle) = alike.iter().position(|f| !f.has_variables()) else { return kind };
@@ -145,14 +144,7 @@ fn introduces_name(word: &[u8]) -> bool {
     [b"_id".as_slice(), b"-id", b"Id", b"ID"].iter().any(|suffix| word.ends_with(suffix))
         || matches!(
             lowercase(word, &mut [0; 16]),
-            b"user"
-                | b"username"
-                | b"user_name"
-                | b"account"
-                | b"customer"
-                | b"tenant"
-                | b"email"
-                | b"id"
+            b"user" | b"username" | b"user_name" | b"account" | b"customer" | b"tenant" | b"email" | b"id"
         )
 }
 

@@ -46,9 +46,8 @@ pub fn report(readers: Vec<Reader>, query: &Query, budget_bytes: usize) -> Repor
 /// Leaves each source its share of the newest `tail` events.
 fn share_tail(logs: &mut [Log], tail: usize) {
     let tails: Vec<_> = logs.iter_mut().map(|log| log.store.trim_tail(tail)).collect();
-    let next = |source: usize, taken: usize| {
-        tails[source].iter().nth_back(taken).map(|event| (event.position.time, source))
-    };
+    let next =
+        |source: usize, taken: usize| tails[source].iter().nth_back(taken).map(|event| (event.position.time, source));
     let mut shares = vec![0; tails.len()];
     let mut newest: BinaryHeap<_> = (0..tails.len()).filter_map(|source| next(source, 0)).collect();
     for _ in 0..tail {
@@ -61,11 +60,7 @@ fn share_tail(logs: &mut [Log], tail: usize) {
     }
 }
 
-fn select_raw<'a>(
-    layout: &'a Layout,
-    stores: Vec<Store>,
-    budget: usize,
-) -> (Selection<'a>, Omitted) {
+fn select_raw<'a>(layout: &'a Layout, stores: Vec<Store>, budget: usize) -> (Selection<'a>, Omitted) {
     let (mut entries, mut dropped) = (Vec::new(), Omitted::default());
     for (source, store) in stores.into_iter().enumerate() {
         let (events, lost) = store.into_events();
@@ -78,27 +73,23 @@ fn select_raw<'a>(
     (selection, Omitted::default())
 }
 
-fn select_folded<'a>(
-    layout: &'a Layout,
-    stores: Vec<Store>,
-    budget: usize,
-) -> (Selection<'a>, Omitted) {
+fn select_folded<'a>(layout: &'a Layout, stores: Vec<Store>, budget: usize) -> (Selection<'a>, Omitted) {
     let (mut kinds, mut evicted) = (Vec::new(), Omitted::default());
     for (source, store) in stores.into_iter().enumerate() {
         let (folds, lost) = store.into_folds();
         evicted.merge(lost);
         for Folded { fold, unfolded } in folds {
-            let unfolded: Vec<_> =
-                unfolded.into_iter().map(|fold| Entry { source, fold }).collect();
+            let unfolded: Vec<_> = unfolded.into_iter().map(|fold| Entry { source, fold }).collect();
             kinds.push((Entry { source, fold }, unfolded));
         }
     }
-    let like_the_log = kinds.iter().flat_map(|(folded, unfolded)| {
-        if unfolded.is_empty() { std::slice::from_ref(folded) } else { unfolded }
-    });
-    let selection = Selection::all(layout, like_the_log, budget).unwrap_or_else(|| {
-        Selection::worst_first(layout, kinds.into_iter().map(|(entry, _)| entry).collect(), budget)
-    });
+    let like_the_log = kinds.iter().flat_map(
+        |(folded, unfolded)| {
+            if unfolded.is_empty() { std::slice::from_ref(folded) } else { unfolded }
+        },
+    );
+    let selection = Selection::all(layout, like_the_log, budget)
+        .unwrap_or_else(|| Selection::worst_first(layout, kinds.into_iter().map(|(entry, _)| entry).collect(), budget));
     (selection, evicted)
 }
 
@@ -109,10 +100,8 @@ fn describe_cut(
     broken_off: &[String],
 ) -> Option<String> {
     let (mut reasons, mut all) = (Vec::new(), Omitted::default());
-    for (omitted, why) in [
-        (selection.omitted, "over the size limit"),
-        (evicted, "of too many different kinds to keep"),
-    ] {
+    for (omitted, why) in [(selection.omitted, "over the size limit"), (evicted, "of too many different kinds to keep")]
+    {
         if omitted.events > 0 {
             let errors = match omitted.errors {
                 0 => String::new(),

@@ -59,8 +59,7 @@ impl<'a> Selection<'a> {
     /// The most detail at which all of `entries` fit in `room`.
     fn best_detail(&self, entries: &[Entry], room: usize) -> Option<Detail> {
         Detail::DESCENDING.into_iter().find(|&detail| {
-            let mut trial =
-                Selection { days: self.days.clone(), ..Selection::new(self.layout, room) };
+            let mut trial = Selection { days: self.days.clone(), ..Selection::new(self.layout, room) };
             entries.iter().all(|entry| trial.try_add(entry, detail))
         })
     }

@@ -75,8 +75,7 @@ fn drop_lines(lines: &[Cow<str>], limit: usize, grep: Option<&Regex>) -> String 
         }
         fits
     };
-    let landmarks =
-        [(Some(0), 0), (matched, MARKER_LEN), (root_cause, MARKER_LEN), (Some(last), 0)];
+    let landmarks = [(Some(0), 0), (matched, MARKER_LEN), (root_cause, MARKER_LEN), (Some(last), 0)];
     for (index, extra) in landmarks {
         index.map(|index| keep(index, extra));
     }
@@ -108,9 +107,8 @@ fn shorten_line<'a>(line: &'a str, limit: usize, grep: Option<&Regex>) -> Cow<'a
     }
     let room = limit.saturating_sub(MARKER_LEN);
     let (head_end, tail_start) = (room - room / 3, line.len() - room / 3);
-    let hidden_match = grep
-        .and_then(|grep| grep.find(line))
-        .filter(|found| found.end() > head_end && found.start() < tail_start);
+    let hidden_match =
+        grep.and_then(|grep| grep.find(line)).filter(|found| found.end() > head_end && found.start() < tail_start);
     let spans = match hidden_match {
         Some(found) => {
             let quarter = room.saturating_sub(MARKER_LEN) / 4;
@@ -136,9 +134,8 @@ fn shorten_line<'a>(line: &'a str, limit: usize, grep: Option<&Regex>) -> Cow<'a
 /// Text may be shortened twice, and the second count must include the first.
 fn original_len(text: &str) -> usize {
     text.match_indices(MARKER_START).fold(text.len(), |len, (at, _)| {
-        marked_count(&text[at..], BYTES_END).map_or(len, |bytes| {
-            len.saturating_sub(bytes_marker(bytes).len()).saturating_add(bytes)
-        })
+        marked_count(&text[at..], BYTES_END)
+            .map_or(len, |bytes| len.saturating_sub(bytes_marker(bytes).len()).saturating_add(bytes))
     })
 }
 

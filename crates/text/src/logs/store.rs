@@ -42,8 +42,7 @@ impl Store {
     pub fn new(query: &Query) -> Store {
         Store {
             query: query.clone(),
-            window: query.since.map_or(Nanos::MIN, to_nanos)
-                ..=query.until.map_or(Nanos::MAX, to_nanos),
+            window: query.since.map_or(Nanos::MIN, to_nanos)..=query.until.map_or(Nanos::MAX, to_nanos),
             kinds: Kinds::default(),
             folds: Folds::default(),
             recent: Recent::default(),

@@ -94,8 +94,7 @@ fn date_and_time(text: &[u8]) -> Option<(i64, i64, &[u8])> {
 fn zone(text: &[u8]) -> Option<(i64, &[u8])> {
     match text {
         [b'Z', rest @ ..] => Some((0, rest)),
-        [sign @ (b'+' | b'-'), h1, h2, b':', m1, m2, rest @ ..]
-        | [sign @ (b'+' | b'-'), h1, h2, m1, m2, rest @ ..] => {
+        [sign @ (b'+' | b'-'), h1, h2, b':', m1, m2, rest @ ..] | [sign @ (b'+' | b'-'), h1, h2, m1, m2, rest @ ..] => {
             let offset = two_digits(*h1, *h2)? * 3600 + two_digits(*m1, *m2)? * 60;
             Some((if *sign == b'-' { -offset } else { offset }, rest))
         }
@@ -104,6 +103,5 @@ fn zone(text: &[u8]) -> Option<(i64, &[u8])> {
 }
 
 fn two_digits(tens: u8, ones: u8) -> Option<i64> {
-    (tens.is_ascii_digit() && ones.is_ascii_digit())
-        .then(|| i64::from(tens - b'0') * 10 + i64::from(ones - b'0'))
+    (tens.is_ascii_digit() && ones.is_ascii_digit()).then(|| i64::from(tens - b'0') * 10 + i64::from(ones - b'0'))
 }

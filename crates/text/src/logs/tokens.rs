@@ -113,10 +113,7 @@ impl Tokens {
             }
             self.push(Token { class, hash, span: start..at });
             // Size, referrer and user agent do not make a request another kind of request.
-            if class == Class::Code
-                && text[previous.end..start] == *b"\" "
-                && is_protocol(&text[previous])
-            {
+            if class == Class::Code && text[previous.end..start] == *b"\" " && is_protocol(&text[previous]) {
                 at += memchr::memchr(b'\n', &text[at..]).unwrap_or(text.len() - at);
             }
             (previous, previous_class) = (start..at, class);
@@ -153,10 +150,9 @@ fn classify(word: &[u8], seen: u8, previous: &[u8]) -> (Class, u32) {
     }
     let word = word.strip_suffix(b".").unwrap_or(word);
     match (word.len() <= 10).then(|| code_class(word, previous)).flatten() {
-        Some(Class::PossibleStatus) => (
-            Class::PossibleStatus,
-            word.iter().fold(0, |n, digit| n * 10 + u32::from(digit - b'0')),
-        ),
+        Some(Class::PossibleStatus) => {
+            (Class::PossibleStatus, word.iter().fold(0, |n, digit| n * 10 + u32::from(digit - b'0')))
+        }
         Some(class) => (class, hash_bytes(word)),
         None => (Class::Variable, VARIABLE_HASH),
     }
@@ -166,16 +162,16 @@ fn code_class(word: &[u8], previous: &[u8]) -> Option<Class> {
     let digits = word.strip_prefix(b"-").unwrap_or(word);
     if digits.len() > 5 || !digits.iter().all(u8::is_ascii_digit) {
         let prefix = word.iter().take_while(|b| b.is_ascii_uppercase() || **b == b'-').count();
-        let vendor_code = word[0].is_ascii_uppercase()
-            && word.len() - prefix >= 3
-            && word[prefix..].iter().all(u8::is_ascii_digit);
+        let vendor_code =
+            word[0].is_ascii_uppercase() && word.len() - prefix >= 3 && word[prefix..].iter().all(u8::is_ascii_digit);
         let named = previous.ends_with(b"code") || previous == b"SQLSTATE";
         return (vendor_code || named || word.starts_with(b"0x8")).then_some(Class::PossibleCode);
     }
     match lowercase(previous, &mut [0; 16]) {
-        b"status" | b"code" | b"errno" | b"exit" | b"exited" | b"signal" | b"rc" | b"http"
-        | b"statuscode" | b"status_code" | b"exitcode" | b"exit_code" | b"exit_status"
-        | b"errorcode" | b"error_code" | b"sqlstate" => Some(Class::Code),
+        b"status" | b"code" | b"errno" | b"exit" | b"exited" | b"signal" | b"rc" | b"http" | b"statuscode"
+        | b"status_code" | b"exitcode" | b"exit_code" | b"exit_status" | b"errorcode" | b"error_code" | b"sqlstate" => {
+            Some(Class::Code)
+        }
         b"error" | b"err" | b"returned" => Some(Class::PossibleCode),
         _ if is_protocol(previous) => Some(Class::Code),
         _ => is_http_status(word).then_some(Class::PossibleStatus),

@@ -93,9 +93,9 @@ pub fn continues_error(line: &str) -> bool {
         || matches!(text, "}" | "]" | "\"}")
         || php_frame.is_some_and(|(depth, _)| is_number(depth))
         || text.strip_prefix("Next ").is_some_and(starts_with_exception)
-        || text.split_once(":  ").is_some_and(|(prefix, _)| {
-            POSTGRES_SEQUELS.iter().any(|sequel| prefix.ends_with(sequel))
-        })
+        || text
+            .split_once(":  ")
+            .is_some_and(|(prefix, _)| POSTGRES_SEQUELS.iter().any(|sequel| prefix.ends_with(sequel)))
 }
 
 fn unindented_role(text: &str) -> Role {
@@ -128,10 +128,7 @@ fn role_by_location(text: &str) -> Role {
     let has_line = |place: &str| place.rsplit_once(':').is_some_and(|(_, line)| is_number(line));
     if first_word.strip_suffix(":in").is_some_and(has_line) {
         if rest.contains("': ") { Role::Header(Header::Exception) } else { Role::Frame }
-    } else if rest.is_empty()
-        && has_line(text)
-        && (text.starts_with("node:") || text.contains("js:"))
-    {
+    } else if rest.is_empty() && has_line(text) && (text.starts_with("node:") || text.contains("js:")) {
         Role::Header(Header::NodeSource)
     } else {
         Role::Other

@@ -24,12 +24,7 @@ pub(super) fn skip(text: &[u8], at: usize, wanted: impl Fn(u8) -> bool) -> usize
     at + rest(text, at).iter().take_while(|&&byte| wanted(byte)).count()
 }
 
-pub(super) fn skip_back(
-    text: &[u8],
-    at: usize,
-    limit: usize,
-    wanted: impl Fn(u8) -> bool,
-) -> usize {
+pub(super) fn skip_back(text: &[u8], at: usize, limit: usize, wanted: impl Fn(u8) -> bool) -> usize {
     at - text[..at].iter().rev().take(limit).take_while(|&&byte| wanted(byte)).count()
 }
 
@@ -49,9 +44,7 @@ pub(super) fn starts_with_any_case(text: &[u8], prefix: &str) -> bool {
 }
 
 pub(super) fn ends_with_any_case(text: &[u8], suffix: &str) -> bool {
-    text.len()
-        .checked_sub(suffix.len())
-        .is_some_and(|at| text[at..].eq_ignore_ascii_case(suffix.as_bytes()))
+    text.len().checked_sub(suffix.len()).is_some_and(|at| text[at..].eq_ignore_ascii_case(suffix.as_bytes()))
 }
 
 pub(super) fn contains(text: &[u8], part: &str) -> bool {

@@ -46,13 +46,7 @@ impl Finding {
             Encoding::Escaped(times) => (0..times).fold(written.into(), |value, _| unescape(value)),
             Encoding::SingleQuoted => replace(written, &[("''", "'"), ("\\'", "'")]).into(),
             Encoding::Xml => {
-                let entities = [
-                    ("&lt;", "<"),
-                    ("&gt;", ">"),
-                    ("&quot;", "\""),
-                    ("&apos;", "'"),
-                    ("&amp;", "&"),
-                ];
+                let entities = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&amp;", "&")];
                 replace(written, &entities).into()
             }
             Encoding::Login => password_in_login(written).map_or(written.into(), Cow::Owned),
@@ -62,9 +56,7 @@ impl Finding {
 
 pub(super) fn password_in_login(encoded: &[u8]) -> Option<Vec<u8>> {
     let login = String::from_utf8(STANDARD.decode(encoded).ok()?).ok()?;
-    login
-        .split_once(':')
-        .map(|(user, password)| if password.is_empty() { user } else { password }.into())
+    login.split_once(':').map(|(user, password)| if password.is_empty() { user } else { password }.into())
 }
 
 fn unescape(value: Cow<'_, [u8]>) -> Cow<'_, [u8]> {

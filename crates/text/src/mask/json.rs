@@ -19,8 +19,7 @@ fn rewrite_under(name: &str, value: &mut Value, visit: &mut Visitor<'_>) {
         Value::String(text) => visit(text, secret_under_name(name.as_bytes(), text.as_bytes())),
         Value::Number(number) => {
             let text = number.to_string();
-            secret_under_name(name.as_bytes(), text.as_bytes())
-                .and_then(|placed| visit(&text, Some(placed)))
+            secret_under_name(name.as_bytes(), text.as_bytes()).and_then(|placed| visit(&text, Some(placed)))
         }
         Value::Array(items) => return rewrite_list(name, items, visit),
         Value::Object(members) => return rewrite_object(members, visit),
@@ -37,21 +36,18 @@ fn rewrite_object(members: &mut Map<String, Value>, visit: &mut Visitor<'_>) {
         .filter(|(key, _)| key.eq_ignore_ascii_case("key") || key.eq_ignore_ascii_case("name"))
         .find_map(|(_, name)| name.as_str().map(str::to_owned));
     for (key, mut value) in std::mem::take(members) {
-        let name =
-            pair_name.as_deref().filter(|_| key.eq_ignore_ascii_case("value")).unwrap_or(&key);
+        let name = pair_name.as_deref().filter(|_| key.eq_ignore_ascii_case("value")).unwrap_or(&key);
         rewrite_under(name, &mut value, visit);
         members.insert(visit(&key, None).unwrap_or(key), value);
     }
 }
 
 fn rewrite_list(name: &str, items: &mut [Value], visit: &mut Visitor<'_>) {
-    let words: Vec<_> =
-        items.iter().map(|item| item.as_str().unwrap_or_default().as_bytes()).collect();
+    let words: Vec<_> = items.iter().map(|item| item.as_str().unwrap_or_default().as_bytes()).collect();
     let mut arguments = secret_arguments(&words).into_iter().peekable();
     let is_environment = ["env", "environment"].iter().any(|list| name.eq_ignore_ascii_case(list));
     for (index, item) in items.iter_mut().enumerate() {
-        let argument =
-            arguments.next_if(|(at, _)| *at == index).map(|(_, range)| Finding::plain(range));
+        let argument = arguments.next_if(|(at, _)| *at == index).map(|(_, range)| Finding::plain(range));
         if let Value::String(text) = item
             && let Some(placed) = argument.or_else(|| assigned_secret(text, is_environment))
         {
@@ -68,9 +64,7 @@ fn rewrite_list(name: &str, items: &mut [Value], visit: &mut Visitor<'_>) {
 /// that only starts with an assignment, so it is left to be read as text.
 fn assigned_secret(text: &str, is_environment: bool) -> Option<Finding> {
     let (name, value) = text.split_once('=')?;
-    if !is_environment
-        && (!name.bytes().all(is_name) || !name.starts_with('-') && value.contains([' ', ';', '&']))
-    {
+    if !is_environment && (!name.bytes().all(is_name) || !name.starts_with('-') && value.contains([' ', ';', '&'])) {
         return None;
     }
     let mut finding = secret_under_name(name.as_bytes(), value.as_bytes())?;

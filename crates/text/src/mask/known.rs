@@ -42,9 +42,7 @@ impl KnownValues {
         for secret in secrets {
             add_secret(&mut patterns, key, secret.value());
         }
-        patterns.sort_unstable_by(|a, b| {
-            (&a.bytes, a.is_respelled, a.tag).cmp(&(&b.bytes, b.is_respelled, b.tag))
-        });
+        patterns.sort_unstable_by(|a, b| (&a.bytes, a.is_respelled, a.tag).cmp(&(&b.bytes, b.is_respelled, b.tag)));
         patterns.dedup_by(|later, kept| later.bytes == kept.bytes);
 
         let mut by_head = foldhash::HashMap::default();
@@ -66,10 +64,7 @@ impl KnownValues {
         let mut at = 0;
         while let Some(gram) = text.get(at..).and_then(<[u8]>::first_chunk) {
             if self.filter.may_contain(gram) {
-                spans.extend(
-                    (at.saturating_sub(STRIDE - 1)..=at)
-                        .filter_map(|start| self.span_at(text, start)),
-                );
+                spans.extend((at.saturating_sub(STRIDE - 1)..=at).filter_map(|start| self.span_at(text, start)));
             }
             at += STRIDE;
         }
@@ -90,8 +85,7 @@ impl KnownValues {
     fn longest_prefix_of(&self, mut text: &[u8]) -> Option<&Pattern> {
         let mut candidates = &self.patterns[self.by_head.get(text.first_chunk()?)?.clone()];
         loop {
-            let (nearest, smaller) =
-                candidates[..candidates.partition_point(|p| *p.bytes <= *text)].split_last()?;
+            let (nearest, smaller) = candidates[..candidates.partition_point(|p| *p.bytes <= *text)].split_last()?;
             if text.starts_with(&nearest.bytes) {
                 return Some(nearest);
             }
@@ -114,11 +108,7 @@ fn add_secret(patterns: &mut Vec<Pattern>, key: &TagKey, value: &str) {
         add_text(patterns, value, tag);
     }
     if has_lines {
-        for line in value
-            .lines()
-            .map(str::trim)
-            .filter(|line| is_distinctive(line) && !line.starts_with("-----"))
-        {
+        for line in value.lines().map(str::trim).filter(|line| is_distinctive(line) && !line.starts_with("-----")) {
             add_text(patterns, line, key.tag(line));
         }
     }
@@ -137,25 +127,14 @@ fn add_text(patterns: &mut Vec<Pattern>, value: &str, tag: Tag) {
     }
 }
 
-fn add_pattern(
-    patterns: &mut Vec<Pattern>,
-    spelling: &str,
-    tag: Tag,
-    is_respelled: bool,
-    edges: Option<Edges>,
-) {
+fn add_pattern(patterns: &mut Vec<Pattern>, spelling: &str, tag: Tag, is_respelled: bool, edges: Option<Edges>) {
     let length = spelling.len().min(LONGEST_PIECE);
     if length < SHORTEST {
         return;
     }
     let last = spelling.len() - length;
     for start in (0..last).step_by(LONGEST_PIECE - 1).chain([last]) {
-        patterns.push(Pattern {
-            bytes: spelling.as_bytes()[start..start + length].into(),
-            tag,
-            is_respelled,
-            edges,
-        });
+        patterns.push(Pattern { bytes: spelling.as_bytes()[start..start + length].into(), tag, is_respelled, edges });
     }
 }
 

@@ -18,9 +18,7 @@ pub fn is_secret_variable(name: &str, value: &str) -> bool {
 }
 
 /// The values of variables with secret names, and the secrets inside all values.
-pub fn secrets_in_variables<'a>(
-    variables: impl IntoIterator<Item = (&'a str, &'a str)>,
-) -> Vec<Secret> {
+pub fn secrets_in_variables<'a>(variables: impl IntoIterator<Item = (&'a str, &'a str)>) -> Vec<Secret> {
     let mut learned = Learned::default();
     for (name, value) in variables {
         learned.note_public_word(name, value);
@@ -75,9 +73,7 @@ impl Learned {
         let mut findings = detect::scan(text.as_bytes(), &mut KeyBlock::default());
         if let Some(placed) = placed {
             // Read as text, the same field may seem to end sooner.
-            findings.retain(|finding| {
-                finding.field.is_none() || finding.range.start != placed.range.start
-            });
+            findings.retain(|finding| finding.field.is_none() || finding.range.start != placed.range.start);
             findings.push(placed);
         }
         for finding in findings {
@@ -96,9 +92,7 @@ impl Learned {
 
     fn finish(mut self) -> Vec<Secret> {
         let mut seen = foldhash::HashSet::default();
-        self.secrets.retain(|secret| {
-            !self.public_words.contains(secret.value()) && seen.insert(secret.clone())
-        });
+        self.secrets.retain(|secret| !self.public_words.contains(secret.value()) && seen.insert(secret.clone()));
         self.secrets
     }
 }

@@ -51,16 +51,14 @@ impl Masker {
 
     /// The spans of a string in which `placed` is secret as a whole, line breaks included.
     fn spans_around(&self, text: &[u8], placed: Finding) -> Vec<Span> {
-        let mut whole =
-            Span { tag: self.key.tag(placed.value(text)), range: placed.range, field: None };
+        let mut whole = Span { tag: self.key.tag(placed.value(text)), range: placed.range, field: None };
         let mut spans = self.spans(text);
         spans.retain(|span| {
             let overlaps = span.range.start < whole.range.end && whole.range.start < span.range.end;
             if span.range == whole.range && span.field.is_none() {
                 whole.tag = span.tag;
             } else if overlaps {
-                whole.range =
-                    whole.range.start.min(span.range.start)..whole.range.end.max(span.range.end);
+                whole.range = whole.range.start.min(span.range.start)..whole.range.end.max(span.range.end);
             }
             !overlaps
         });

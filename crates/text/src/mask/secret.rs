@@ -46,8 +46,7 @@ impl fmt::Debug for Secret {
 
 pub(super) fn is_distinctive(value: &str) -> bool {
     let value = value.trim().as_bytes();
-    let is_plain = value.iter().all(u8::is_ascii_alphabetic)
-        || value.iter().all(|&b| b.is_ascii_digit() || b == b'.');
+    let is_plain = value.iter().all(u8::is_ascii_alphabetic) || value.iter().all(|&b| b.is_ascii_digit() || b == b'.');
     value.len() >= if is_plain { SHORTEST_PLAIN } else { SHORTEST }
         && value.iter().any(|&byte| byte != value[0])
         && !COMMON.contains(value)

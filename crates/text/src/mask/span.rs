@@ -16,12 +16,7 @@ pub struct Span {
     pub field: Option<Range<usize>>,
 }
 
-pub(super) fn resolve(
-    key: &TagKey,
-    text: &[u8],
-    known: Vec<Span>,
-    findings: Vec<Finding>,
-) -> Vec<Span> {
+pub(super) fn resolve(key: &TagKey, text: &[u8], known: Vec<Span>, findings: Vec<Finding>) -> Vec<Span> {
     if known.is_empty() && findings.is_empty() {
         return known;
     }
@@ -33,32 +28,17 @@ pub(super) fn resolve(
     }
     for finding in findings.into_iter().filter(|finding| !finding.range.is_empty()) {
         let tag = key.tag(finding.value(text));
-        push_pieces(
-            &mut spans,
-            key,
-            text,
-            &masks,
-            Span { range: finding.range, tag, field: finding.field },
-        );
+        push_pieces(&mut spans, key, text, &masks, Span { range: finding.range, tag, field: finding.field });
     }
     merge(key, text, spans)
 }
 
 /// Adds `span`, cut around line breaks and masks that are already there.
-fn push_pieces(
-    spans: &mut Vec<Span>,
-    key: &TagKey,
-    text: &[u8],
-    masks: &[Range<usize>],
-    mut span: Span,
-) {
+fn push_pieces(spans: &mut Vec<Span>, key: &TagKey, text: &[u8], masks: &[Range<usize>], mut span: Span) {
     span.range = whole_characters(text, span.range);
     let Range { mut start, end } = span.range;
-    let overlapping = masks[masks.partition_point(|mask| mask.end <= start)..]
-        .iter()
-        .take_while(|m| m.start < end);
-    let line_breaks =
-        memchr::memchr_iter(b'\n', &text[start..end]).map(|at| start + at..start + at + 1);
+    let overlapping = masks[masks.partition_point(|mask| mask.end <= start)..].iter().take_while(|m| m.start < end);
+    let line_breaks = memchr::memchr_iter(b'\n', &text[start..end]).map(|at| start + at..start + at + 1);
     let mut gaps: Vec<_> = overlapping.cloned().chain(line_breaks).collect();
     if gaps.is_empty() {
         return spans.push(span);
@@ -80,9 +60,7 @@ fn push_pieces(
 
 /// Widens `range` so that it does not split a UTF-8 sequence.
 fn whole_characters(text: &[u8], range: Range<usize>) -> Range<usize> {
-    let splits = |at: usize| {
-        at > 0 && !text[at - 1].is_ascii() && text.get(at).is_some_and(|byte| byte & 0xC0 == 0x80)
-    };
+    let splits = |at: usize| at > 0 && !text[at - 1].is_ascii() && text.get(at).is_some_and(|byte| byte & 0xC0 == 0x80);
     let start = (range.start.saturating_sub(3)..=range.start).rev().find(|&at| !splits(at));
     let end = (range.end..=range.end + 3).find(|&at| !splits(at));
     start.unwrap_or(range.start)..end.unwrap_or(range.end)

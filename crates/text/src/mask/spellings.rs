@@ -63,10 +63,8 @@ fn in_urls(value: &str) -> Vec<String> {
                 if byte.is_ascii_alphanumeric() || safe.as_bytes().contains(&byte) {
                     encoded.push(char::from(byte));
                 } else {
-                    encoded.extend(
-                        [b'%', digits[usize::from(byte >> 4)], digits[usize::from(byte & 15)]]
-                            .map(char::from),
-                    );
+                    encoded
+                        .extend([b'%', digits[usize::from(byte >> 4)], digits[usize::from(byte & 15)]].map(char::from));
                 }
             }
             if value.contains(' ') {

@@ -53,8 +53,7 @@ pub fn find_masks(text: &str) -> impl Iterator<Item = (Range<usize>, Tag)> {
 }
 
 pub(super) fn masks_in(text: &[u8]) -> impl Iterator<Item = (Range<usize>, Tag)> {
-    memmem::find_iter(text, OPENING)
-        .filter_map(|at| Some((at..at + MASK_LEN, leading_mask(&text[at..])?)))
+    memmem::find_iter(text, OPENING).filter_map(|at| Some((at..at + MASK_LEN, leading_mask(&text[at..])?)))
 }
 
 pub(super) fn contains_mask(text: &[u8]) -> bool {
@@ -68,8 +67,5 @@ pub(super) fn follows_mask(text: &[u8], at: usize) -> bool {
 
 pub(super) fn leading_mask(text: &[u8]) -> Option<Tag> {
     let digits = text.get(..MASK_LEN)?.strip_prefix(OPENING.as_bytes())?.strip_suffix(b">")?;
-    digits
-        .iter()
-        .try_fold(0, |sum, &digit| Some(sum << 4 | char::from(digit).to_digit(16)?))
-        .map(Tag)
+    digits.iter().try_fold(0, |sum, &digit| Some(sum << 4 | char::from(digit).to_digit(16)?)).map(Tag)
 }

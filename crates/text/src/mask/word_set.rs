@@ -21,8 +21,6 @@ impl WordSet {
         let Some(lowered) = buffer.get_mut(..word.len()) else { return false };
         lowered.copy_from_slice(word);
         lowered.make_ascii_lowercase();
-        self.index
-            .get_or_init(|| self.words.split_ascii_whitespace().map(str::as_bytes).collect())
-            .contains(&*lowered)
+        self.index.get_or_init(|| self.words.split_ascii_whitespace().map(str::as_bytes).collect()).contains(&*lowered)
     }
 }

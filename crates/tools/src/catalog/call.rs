@@ -6,6 +6,7 @@ use crate::prelude::*;
 #[derive(Deserialize, JsonSchema)]
 pub struct CallReadTool {
     tool: String,
+    /// All of them, host too.
     #[serde(default)]
     arguments: Arguments,
 }
@@ -26,6 +27,7 @@ impl Tool for CallReadTool {
 #[derive(Deserialize, JsonSchema)]
 pub struct CallChangeTool {
     tool: String,
+    /// All of them, host too.
     #[serde(default)]
     arguments: Arguments,
 }

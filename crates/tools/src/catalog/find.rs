@@ -6,10 +6,8 @@ use crate::prelude::*;
 
 const MOST_MATCHES: usize = 5;
 const MOST_WORDS: usize = 20;
-const FILLER: &[&str] = &[
-    "a", "an", "and", "for", "how", "i", "in", "is", "it", "my", "of", "on", "or", "the", "to",
-    "tool", "with",
-];
+const FILLER: &[&str] =
+    &["a", "an", "and", "for", "how", "i", "in", "is", "it", "my", "of", "on", "or", "the", "to", "tool", "with"];
 /// Words that lead to each other's tools.
 const ALIKE: &[&[&str]] = &[
     &["delete", "remove", "rm"],
@@ -35,19 +33,16 @@ impl Tool for FindTools {
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
         let catalog = cx.server.catalog();
-        let found: Vec<Value> =
-            search(catalog, &self.query).into_iter().take(MOST_MATCHES).map(describe).collect();
-        let all =
-            found.is_empty().then(|| catalog.iter().map(|tool| tool.name).collect::<Vec<_>>());
+        let found: Vec<Value> = search(catalog, &self.query).into_iter().take(MOST_MATCHES).map(describe).collect();
+        let all = found.is_empty().then(|| catalog.iter().map(|tool| tool.name).collect::<Vec<_>>());
         Ok(Answer::new(json!({ "tools": found, "all_tools": all })).rest("Try other words.").into())
     }
 }
 
 fn describe(tool: &Definition) -> Value {
     let explained = tool.parameters().filter(|parameter| !parameter.description().is_empty());
-    let arguments: Vec<String> = explained
-        .map(|parameter| format!("{}: {}", parameter.name, parameter.description()))
-        .collect();
+    let arguments: Vec<String> =
+        explained.map(|parameter| format!("{}: {}", parameter.name, parameter.description())).collect();
     json!({
         "usage": tool.usage(),
         "call_with": if tool.can_plan() { "call_change_tool" } else { "call_read_tool" },
@@ -58,8 +53,7 @@ fn describe(tool: &Definition) -> Value {
 
 /// The tools that match any of the words, best first.
 pub fn search<'a>(catalog: &'a [Definition], query: &str) -> Vec<&'a Definition> {
-    let wanted: Vec<String> =
-        stems(query).filter(|word| !FILLER.contains(&word.as_str())).take(MOST_WORDS).collect();
+    let wanted: Vec<String> = stems(query).filter(|word| !FILLER.contains(&word.as_str())).take(MOST_WORDS).collect();
     let scored = catalog.iter().map(|tool| (score(tool, query, &wanted), tool));
     let mut matches: Vec<_> = scored.filter(|(score, _)| *score > 0).collect();
     matches.sort_by_key(|(score, _)| Reverse(*score));
@@ -73,35 +67,24 @@ fn score(tool: &Definition, query: &str, wanted: &[String]) -> usize {
     }
     let own = || tool.parameters().filter(|parameter| !tool.is_shared(parameter.name));
     let choices: String = own().map(|parameter| parameter.choices().join(" ") + " ").collect();
-    let arguments: String =
-        own().map(|parameter| format!("{} {} ", parameter.name, parameter.description())).collect();
-    let fields =
-        [(tool.name, 6), (&choices, 4), (&tool.signature().description, 3), (&arguments, 1)];
+    let arguments: String = own().map(|parameter| format!("{} {} ", parameter.name, parameter.description())).collect();
+    let fields = [(tool.name, 6), (&choices, 4), (&tool.signature().description, 3), (&arguments, 1)];
     let weigh = |word: &String| {
         let alike = ALIKE.iter().find(|group| group.iter().any(|member| stem(member) == *word));
         let is_match = |other: String| {
-            other == *word
-                || alike.is_some_and(|group| group.iter().any(|member| stem(member) == other))
+            other == *word || alike.is_some_and(|group| group.iter().any(|member| stem(member) == other))
         };
-        fields
-            .iter()
-            .filter(|(text, _)| stems(text).any(is_match))
-            .map(|(_, weight)| weight)
-            .sum::<usize>()
+        fields.iter().filter(|(text, _)| stems(text).any(is_match)).map(|(_, weight)| weight).sum::<usize>()
     };
     wanted.iter().map(weigh).sum()
 }
 
 fn stems(text: &str) -> impl Iterator<Item = String> {
-    text.split(|character: char| !character.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(stem)
+    text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty()).map(stem)
 }
 
 fn stem(word: &str) -> String {
     let word = word.to_lowercase();
-    let cut = ["es", "s", "e"]
-        .iter()
-        .find_map(|ending| word.strip_suffix(ending).filter(|stem| stem.len() > 2));
+    let cut = ["es", "s", "e"].iter().find_map(|ending| word.strip_suffix(ending).filter(|stem| stem.len() > 2));
     cut.filter(|_| !FILLER.contains(&word.as_str())).unwrap_or(&word).to_owned()
 }

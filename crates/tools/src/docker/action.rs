@@ -3,9 +3,7 @@ use std::time::Duration;
 
 use quaymaster_model::Plan;
 use quaymaster_model::docker::{ApiPath, Container, Phase, STACK_LABEL};
-use quaymaster_model::plan::{
-    Action, Condition, EngineCall, Hazard, Method, Resource, Step, Subject, Undo,
-};
+use quaymaster_model::plan::{Action, Condition, EngineCall, Hazard, Method, Resource, Step, Subject, Undo};
 
 use crate::prelude::*;
 
@@ -53,33 +51,24 @@ impl Tool for ContainerAction {
             (Verb::Start | Verb::Unpause, Phase::Running)
             | (Verb::Stop | Verb::Kill, Phase::Stopped)
             | (Verb::Pause, Phase::Paused) => {
-                return Ok(Answer::new(
-                    json!({ "name": name, "state": container.state(), "note": "Nothing to do." }),
-                )
-                .into());
+                return Ok(
+                    Answer::new(json!({ "name": name, "state": container.state(), "note": "Nothing to do." })).into()
+                );
             }
             (Verb::Start, Phase::Paused) => {
-                return Err(Error::new(
-                    Code::Conflict,
-                    format!("{name} is paused."),
-                    "Use unpause.",
-                ));
+                return Err(Error::new(Code::Conflict, format!("{name} is paused."), "Use unpause."));
             }
             (Verb::Pause | Verb::Unpause, Phase::Stopped) => {
-                return Err(Error::new(
-                    Code::Conflict,
-                    format!("{name} is not running."),
-                    "Use start.",
-                ));
+                return Err(Error::new(Code::Conflict, format!("{name} is not running."), "Use start."));
             }
             _ => {}
         }
         let planner = Planner { host, container: &container, timeout: self.timeout, signal };
         let mut plan = planner.plan(self.action, phase).await;
         plan.undo = match planner.opposite(self.action, phase) {
-            Ok((verb, from)) => Undo::By(Box::new(
-                Planner { timeout: None, signal: None, ..planner }.plan(verb, from).await,
-            )),
+            Ok((verb, from)) => {
+                Undo::By(Box::new(Planner { timeout: None, signal: None, ..planner }.plan(verb, from).await))
+            }
             Err(reason) => Undo::Impossible(reason.to_owned()),
         };
         Ok(plan.into())
@@ -92,18 +81,12 @@ impl ContainerAction {
         let Some(signal) = given(&self.signal).map(str::to_uppercase) else { return Ok(None) };
         let name = signal.trim_start_matches("SIG");
         if self.action != Verb::Kill {
-            return Err(Error::argument(
-                "`signal` goes only with kill.",
-                "Leave it out, or use action=kill.",
-            ));
+            return Err(Error::argument("`signal` goes only with kill.", "Leave it out, or use action=kill."));
         }
         if !(1..=8).contains(&name.len())
             || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-".contains(&byte))
         {
-            return Err(Error::argument(
-                format!("`{signal}` is not a signal."),
-                "Use a name such as HUP or USR1.",
-            ));
+            return Err(Error::argument(format!("`{signal}` is not a signal."), "Use a name such as HUP or USR1."));
         }
         Ok((!matches!(name, "KILL" | "9")).then(|| name.to_owned()))
     }
@@ -127,18 +110,12 @@ impl Planner<'_> {
             Some(signal) => format!("Send SIG{signal} to container {name}"),
             None => format!("{verb} container {name}"),
         };
-        let mut plan = Plan::new(
-            self.host.name(),
-            Subject::Container(name.to_owned()),
-            summary,
-            Undo::not_planned(),
-        );
+        let mut plan = Plan::new(self.host.name(), Subject::Container(name.to_owned()), summary, Undo::not_planned());
         plan.stack = self.container.label(STACK_LABEL).map(str::to_owned);
         plan.preconditions.push(Condition::container(self.container, from));
 
-        let stop_removes = self.removes_itself()
-            && from != Phase::Stopped
-            && matches!(verb, Verb::Stop | Verb::Kill | Verb::Remove);
+        let stop_removes =
+            self.removes_itself() && from != Phase::Stopped && matches!(verb, Verb::Stop | Verb::Kill | Verb::Remove);
         let verbs = match verb {
             Verb::Remove if stop_removes => vec![Verb::Stop],
             Verb::Remove if from != Phase::Stopped => vec![Verb::Stop, Verb::Remove],
@@ -159,9 +136,7 @@ impl Planner<'_> {
         };
         // Only the program knows what it does on another signal.
         if self.signal.is_none() {
-            plan.check.push(
-                Action::AwaitContainer { id: id.clone(), name: name.to_owned(), phase }.into(),
-            );
+            plan.check.push(Action::AwaitContainer { id: id.clone(), name: name.to_owned(), phase }.into());
         }
         plan
     }
@@ -170,9 +145,7 @@ impl Planner<'_> {
     fn opposite(&self, verb: Verb, from: Phase) -> Result<(Verb, Phase), &'static str> {
         match verb {
             _ if self.signal.is_some() => Err("a signal cannot be taken back"),
-            Verb::Start | Verb::Restart if from == Phase::Stopped => {
-                Ok((Verb::Stop, Phase::Running))
-            }
+            Verb::Start | Verb::Restart if from == Phase::Stopped => Ok((Verb::Stop, Phase::Running)),
             Verb::Start | Verb::Restart => Err("a restart leaves nothing to put back"),
             Verb::Pause => Ok((Verb::Unpause, Phase::Paused)),
             Verb::Unpause => Ok((Verb::Pause, Phase::Running)),
@@ -185,18 +158,14 @@ impl Planner<'_> {
         let id = self.container.id.as_str();
         let route = ApiPath::new(["containers", id, &verb.to_string().to_lowercase()]);
         // A negative timeout waits for ever.
-        let own_timeout = self
-            .container
-            .at("/Config/StopTimeout")
-            .as_i64()
-            .map_or(10, |seconds| seconds.try_into().unwrap_or(3600));
+        let own_timeout =
+            self.container.at("/Config/StopTimeout").as_i64().map_or(10, |seconds| seconds.try_into().unwrap_or(3600));
         let (method, path) = match verb {
             Verb::Remove => (Method::Delete, ApiPath::new(["containers", id])),
             Verb::Stop | Verb::Restart => (Method::Post, route.query_if("t", self.timeout)),
             _ => (Method::Post, route.query_if("signal", self.signal.as_ref())),
         };
-        let deadline_seconds =
-            self.timeout.map_or(own_timeout, u64::from).saturating_add(ENGINE_SECONDS);
+        let deadline_seconds = self.timeout.map_or(own_timeout, u64::from).saturating_add(ENGINE_SECONDS);
         Action::Engine(EngineCall { method, path, deadline_seconds }).into()
     }
 
@@ -210,19 +179,10 @@ impl Planner<'_> {
 
     /// Anonymous volumes go with a container that removes itself, even ones that it took from another.
     fn anonymous_volumes(&self) -> Vec<&str> {
-        let binds = self
-            .container
-            .list("/HostConfig/Binds")
-            .iter()
-            .filter_map(|bind| bind.as_str()?.split(':').next());
-        let mounts = self
-            .container
-            .list("/HostConfig/Mounts")
-            .iter()
-            .filter_map(|mount| mount["Source"].as_str());
+        let binds = self.container.list("/HostConfig/Binds").iter().filter_map(|bind| bind.as_str()?.split(':').next());
+        let mounts = self.container.list("/HostConfig/Mounts").iter().filter_map(|mount| mount["Source"].as_str());
         let named: Vec<&str> = binds.chain(mounts).collect();
-        let mut anonymous: Vec<&str> =
-            self.volumes().filter(|volume| !named.contains(volume)).collect();
+        let mut anonymous: Vec<&str> = self.volumes().filter(|volume| !named.contains(volume)).collect();
         anonymous.sort_unstable();
         anonymous
     }
@@ -230,28 +190,19 @@ impl Planner<'_> {
     async fn hazards(&self, with_anonymous_volumes: bool) -> Vec<Hazard> {
         let stack = self.container.label(STACK_LABEL).map(str::to_owned);
         let removes = |resource, bytes| Hazard::Removes { resource, stack: stack.clone(), bytes };
-        let sized = self
-            .measure(
-                ApiPath::new(["containers", self.container.id.as_str(), "json"]).query("size", 1),
-            )
-            .await;
-        let mut hazards = vec![removes(
-            Resource::Container(self.container.name().to_owned()),
-            sized["SizeRw"].as_u64(),
-        )];
+        let sized =
+            self.measure(ApiPath::new(["containers", self.container.id.as_str(), "json"]).query("size", 1)).await;
+        let mut hazards =
+            vec![removes(Resource::Container(self.container.name().to_owned()), sized["SizeRw"].as_u64())];
         let doomed = self.anonymous_volumes();
         if with_anonymous_volumes && !doomed.is_empty() {
             let usage = self.measure(ApiPath::new(["system", "df"]).query("type", "volume")).await;
             let volumes = usage["Volumes"].as_array().into_iter().flatten();
             let sizes: HashMap<_, _> = volumes
-                .filter_map(|volume| {
-                    Some((volume["Name"].as_str()?, volume["UsageData"]["Size"].as_u64()?))
-                })
+                .filter_map(|volume| Some((volume["Name"].as_str()?, volume["UsageData"]["Size"].as_u64()?)))
                 .collect();
             hazards.extend(
-                doomed.into_iter().map(|name| {
-                    removes(Resource::Volume(name.to_owned()), sizes.get(name).copied())
-                }),
+                doomed.into_iter().map(|name| removes(Resource::Volume(name.to_owned()), sizes.get(name).copied())),
             );
         }
         hazards
@@ -267,8 +218,7 @@ impl Planner<'_> {
 
     fn removal_notes(&self, stop_removes: bool) -> Vec<String> {
         let anonymous = self.anonymous_volumes();
-        let named: Vec<&str> =
-            self.volumes().filter(|volume| !anonymous.contains(volume)).collect();
+        let named: Vec<&str> = self.volumes().filter(|volume| !anonymous.contains(volume)).collect();
         let mut notes = Vec::new();
         if stop_removes {
             notes.push("It was started with --rm, so Docker removes it when it stops.".to_owned());

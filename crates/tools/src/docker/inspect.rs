@@ -1,7 +1,5 @@
 use jiff::Timestamp;
-use quaymaster_model::docker::{
-    Container, ContainerState, Exit, Health, SERVICE_LABEL, STACK_LABEL,
-};
+use quaymaster_model::docker::{Container, ContainerState, Exit, Health, SERVICE_LABEL, STACK_LABEL};
 use quaymaster_text::fit::shorten;
 use quaymaster_text::mask::Masker;
 use quaymaster_text::nearest::nearest;
@@ -48,13 +46,8 @@ impl Tool for InspectContainer {
             let answer = Answer::new(json!({ "json": section(&container.raw, path)? }));
             return Ok(answer.rest("Ask for a smaller section.").into());
         }
-        let came_back = container.state() == ContainerState::Running
-            && container.number("/RestartCount").is_some();
-        let exit = if came_back {
-            host.recent_exits().await.unwrap_or_default().remove(&container.id)
-        } else {
-            None
-        };
+        let came_back = container.state() == ContainerState::Running && container.number("/RestartCount").is_some();
+        let exit = if came_back { host.recent_exits().await.unwrap_or_default().remove(&container.id) } else { None };
         let summary = summary(&container, exit, host.engine().await?.now, &cx.server.masker());
         Ok(Answer::new(summary).rest("Ask for one section.").into())
     }
@@ -69,16 +62,12 @@ fn section<'a>(raw: &'a Value, path: &str) -> Result<&'a Value> {
         let field = |name: &str| {
             let mut fields = value.as_object().into_iter().flatten();
             value.get(name).or_else(|| {
-                fields
-                    .find(|(key, _)| key.eq_ignore_ascii_case(&name.replace('_', "")))
-                    .map(|(_, value)| value)
+                fields.find(|(key, _)| key.eq_ignore_ascii_case(&name.replace('_', ""))).map(|(_, value)| value)
             })
         };
         // A label's name has dots of its own.
         let whole = field(rest).map(|found| (found, ""));
-        let next = whole.or_else(|| {
-            Some((field(step).or_else(|| value.get(step.parse::<usize>().ok()?))?, after))
-        });
+        let next = whole.or_else(|| Some((field(step).or_else(|| value.get(step.parse::<usize>().ok()?))?, after)));
         (value, rest) = match next {
             Some(next) => next,
             None if long_form.is_some() => return Ok(&Value::Null),
@@ -174,9 +163,8 @@ fn networks(container: &Container) -> Vec<Value> {
     let attached = container.at("/NetworkSettings/Networks").as_object().into_iter().flatten();
     let describe = |(name, network): (&String, &Value)| {
         let aliases = network["Aliases"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        let aliases: Vec<&str> = aliases
-            .filter(|&alias| alias != container.name() && alias != container.id.short())
-            .collect();
+        let aliases: Vec<&str> =
+            aliases.filter(|&alias| alias != container.name() && alias != container.id.short()).collect();
         json!({ "name": name, "ip": network["IPAddress"], "ipv6": network["GlobalIPv6Address"], "aliases": aliases })
     };
     attached.map(describe).collect()
@@ -189,8 +177,7 @@ fn mounts(container: &Container) -> Vec<Value> {
     };
     // Those made with `--tmpfs` are not among the mounts.
     let in_memory = container.at("/HostConfig/Tmpfs").as_object().into_iter().flatten();
-    let in_memory =
-        in_memory.map(|(target, _)| json!({ "type": "tmpfs", "source": null, "target": target }));
+    let in_memory = in_memory.map(|(target, _)| json!({ "type": "tmpfs", "source": null, "target": target }));
     container.list("/Mounts").iter().map(describe).chain(in_memory).collect()
 }
 
@@ -200,11 +187,7 @@ fn own_labels(container: &Container) -> Map<String, Value> {
         ["com.docker.compose.", "org.opencontainers.", "org.label-schema.", "desktop.docker.io/"];
     let labels = container.at("/Config/Labels").as_object().into_iter().flatten();
     let is_own = |name: &str| {
-        name == "org.opencontainers.image.version"
-            || !BOOKKEEPING.iter().any(|prefix| name.starts_with(prefix))
+        name == "org.opencontainers.image.version" || !BOOKKEEPING.iter().any(|prefix| name.starts_with(prefix))
     };
-    labels
-        .filter(|(name, _)| is_own(name))
-        .map(|(name, value)| (name.clone(), value.clone()))
-        .collect()
+    labels.filter(|(name, _)| is_own(name)).map(|(name, value)| (name.clone(), value.clone())).collect()
 }

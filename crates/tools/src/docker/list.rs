@@ -63,36 +63,28 @@ impl Tool for ListContainers {
         let (all, exits) = join(host.containers(), host.recent_exits()).await;
         // A socket proxy may withhold events. The list is still true without them.
         let (all, exits) = (all?, exits.unwrap_or_default());
-        let mut shown: Vec<&Listed> =
-            all.iter().filter(|container| self.wants(container)).collect();
+        let mut shown: Vec<&Listed> = all.iter().filter(|container| self.wants(container)).collect();
         if let Some(label) = given(&self.label) {
             shown = with_label(shown, label, cx).await?;
         }
         let restarts = count_restarts(host, &shown, &exits).await;
-        let mut rows: Vec<Row<'_>> =
-            shown.iter().map(|container| row(container, &exits, &restarts)).collect();
+        let mut rows: Vec<Row<'_>> = shown.iter().map(|container| row(container, &exits, &restarts)).collect();
         if self.state == Some(Wanted::Restarting) {
             rows.retain(Row::is_in_crash_loop);
         }
         rows.sort_by_key(|row| (!row.is_in_trouble(), row.name));
         let note = rows.is_empty().then(|| self.near_miss(&all)).filter(|note| !note.is_empty());
-        Ok(Answer::table("containers", rows)
-            .with("note", note)
-            .rest("Filter by name, stack or state.")
-            .into())
+        Ok(Answer::table("containers", rows).with("note", note).rest("Filter by name, stack or state.").into())
     }
 }
 
 impl ListContainers {
     fn wants(&self, container: &Listed) -> bool {
-        let has_part =
-            |whole: &str, part: &str| whole.to_lowercase().contains(&part.to_lowercase());
+        let has_part = |whole: &str, part: &str| whole.to_lowercase().contains(&part.to_lowercase());
         let state = container.state;
-        given(&self.name)
-            .is_none_or(|name| has_part(container.name(), name) || container.has_id_prefix(name))
-            && given(&self.stack).is_none_or(|stack| {
-                container.label(STACK_LABEL).is_some_and(|own| own.eq_ignore_ascii_case(stack))
-            })
+        given(&self.name).is_none_or(|name| has_part(container.name(), name) || container.has_id_prefix(name))
+            && given(&self.stack)
+                .is_none_or(|stack| container.label(STACK_LABEL).is_some_and(|own| own.eq_ignore_ascii_case(stack)))
             && given(&self.image).is_none_or(|image| has_part(&container.image, image))
             && self.state.is_none_or(|wanted| match wanted {
                 Wanted::Running => state == ContainerState::Running,
@@ -110,9 +102,7 @@ impl ListContainers {
     fn near_miss(&self, all: &[Listed]) -> String {
         let stacks = || all.iter().filter_map(|container| container.label(STACK_LABEL));
         match (given(&self.name), given(&self.stack)) {
-            (_, Some(stack)) if stacks().all(|known| known != stack) => {
-                nearest(stack, stacks()).or("")
-            }
+            (_, Some(stack)) if stacks().all(|known| known != stack) => nearest(stack, stacks()).or(""),
             (Some(name), _) if all.iter().all(|known| !known.name().contains(name)) => {
                 nearest(name, all.iter().map(Listed::name)).or("")
             }
@@ -122,16 +112,9 @@ impl ListContainers {
 }
 
 /// Values are compared as the model would see them, so that the filter cannot test a guess at a secret.
-async fn with_label<'a>(
-    mut containers: Vec<&'a Listed>,
-    label: &str,
-    cx: &Context<'_>,
-) -> Result<Vec<&'a Listed>> {
-    let (key, value) =
-        label.split_once('=').map_or((label, None), |(key, value)| (key, Some(value)));
-    containers.retain(|container| {
-        container.label(key).is_some_and(|own| value.is_none_or(|value| value == own))
-    });
+async fn with_label<'a>(mut containers: Vec<&'a Listed>, label: &str, cx: &Context<'_>) -> Result<Vec<&'a Listed>> {
+    let (key, value) = label.split_once('=').map_or((label, None), |(key, value)| (key, Some(value)));
+    containers.retain(|container| container.label(key).is_some_and(|own| value.is_none_or(|value| value == own)));
     if let Some(value) = value {
         cx.host()?.inspect_all(&containers).await?;
         let mut seen = json!({ key: value });
@@ -151,30 +134,20 @@ async fn count_restarts(
         ContainerState::Running => exits.contains_key(&container.id),
         state => state == ContainerState::Restarting,
     });
-    let inspections: Vec<_> = suspects
-        .take(MOST_RESTARTS_COUNTED)
-        .map(|container| host.container_by_id(&container.id))
-        .collect();
+    let inspections: Vec<_> =
+        suspects.take(MOST_RESTARTS_COUNTED).map(|container| host.container_by_id(&container.id)).collect();
     let inspected = join_all(inspections).await.into_iter().flatten().flatten();
-    inspected
-        .filter_map(|container| Some((container.id.clone(), container.number("/RestartCount")?)))
-        .collect()
+    inspected.filter_map(|container| Some((container.id.clone(), container.number("/RestartCount")?))).collect()
 }
 
-fn row<'a>(
-    container: &'a Listed,
-    exits: &HashMap<ContainerId, Exit>,
-    restarts: &HashMap<ContainerId, i64>,
-) -> Row<'a> {
+fn row<'a>(container: &'a Listed, exits: &HashMap<ContainerId, Exit>, restarts: &HashMap<ContainerId, i64>) -> Row<'a> {
     let restarts = restarts.get(&container.id).copied();
     Row {
         name: container.name(),
         state: container.state,
         for_seconds: words::seconds_in_status(&container.status),
         health: container.health(),
-        last_exit: container
-            .exit_code()
-            .or(restarts.and(exits.get(&container.id)).map(|exit| exit.code)),
+        last_exit: container.exit_code().or(restarts.and(exits.get(&container.id)).map(|exit| exit.code)),
         restarts,
         image: words::image(&container.image),
         ports: words::ports(&container.ports),

@@ -43,10 +43,7 @@ impl Tool for GetStats {
         let targets: Vec<(ContainerId, String, Phase)> = match given(&self.name) {
             Some(name) => {
                 let containers = host.container_or_stack(name).await?;
-                containers
-                    .iter()
-                    .map(|one| (one.id.clone(), one.name().to_owned(), one.state().phase()))
-                    .collect()
+                containers.iter().map(|one| (one.id.clone(), one.name().to_owned(), one.state().phase())).collect()
             }
             None => host
                 .containers()
@@ -57,42 +54,31 @@ impl Tool for GetStats {
         };
         let (stopped, running): (Vec<_>, Vec<_>) =
             targets.into_iter().partition(|(.., phase)| *phase == Phase::Stopped);
-        let sampling = stream::iter(running)
-            .map(|(id, name, _)| sample(host, id, name))
-            .buffer_unordered(MOST_AT_ONCE);
+        let sampling = stream::iter(running).map(|(id, name, _)| sample(host, id, name)).buffer_unordered(MOST_AT_ONCE);
         let info = ApiPath::new(["info"]);
-        let (samples, info) =
-            futures_util::future::join(sampling.collect::<Vec<_>>(), host.json::<Value>(&info))
-                .await;
+        let (samples, info) = futures_util::future::join(sampling.collect::<Vec<_>>(), host.json::<Value>(&info)).await;
         let host_memory = info.ok().and_then(|info| info["MemTotal"].as_u64());
 
         let mut rows = Vec::new();
         for sample in samples {
             match sample {
                 // A container with no limit reports all of the host's memory.
-                Ok(row) => rows.push(Row {
-                    limit_bytes: row.limit_bytes.filter(|&limit| Some(limit) != host_memory),
-                    ..row
-                }),
+                Ok(row) => {
+                    rows.push(Row { limit_bytes: row.limit_bytes.filter(|&limit| Some(limit) != host_memory), ..row })
+                }
                 Err(error) if error.code == Code::NotFound => {}
                 Err(error) => return Err(error),
             }
         }
-        rows.sort_by_key(|row| {
-            std::cmp::Reverse((row.cpu_percent.unwrap_or(0.0) as u64, row.memory_bytes))
-        });
+        rows.sort_by_key(|row| std::cmp::Reverse((row.cpu_percent.unwrap_or(0.0) as u64, row.memory_bytes)));
         let stopped: Vec<String> =
             stopped.into_iter().filter(|_| self.name.is_some()).map(|(_, name, _)| name).collect();
-        Ok(Answer::table("containers", rows)
-            .with("not_running", stopped)
-            .rest("Name a container or a stack.")
-            .into())
+        Ok(Answer::table("containers", rows).with("not_running", stopped).rest("Name a container or a stack.").into())
     }
 }
 
 async fn sample(host: &dyn Host, id: ContainerId, name: String) -> Result<Row> {
-    let path =
-        ApiPath::new(["containers", id.as_str(), "stats"]).query("stream", 0).query("one-shot", 1);
+    let path = ApiPath::new(["containers", id.as_str(), "stats"]).query("stream", 0).query("one-shot", 1);
     let first: Value = host.json(&path).await?;
     // An engine that does not know `one-shot` has taken two readings itself.
     if first["precpu_stats"]["system_cpu_usage"].as_u64().is_some_and(|usage| usage > 0) {
@@ -104,37 +90,23 @@ async fn sample(host: &dyn Host, id: ContainerId, name: String) -> Result<Row> {
 
 fn row(name: String, cpu_before: &Value, stats: &Value) -> Row {
     let (cpu, memory) = (&stats["cpu_stats"], &stats["memory_stats"]);
-    let growth = |pointer| {
-        cpu.pointer(pointer)?.as_u64()?.checked_sub(cpu_before.pointer(pointer)?.as_u64()?)
-    };
+    let growth = |pointer| cpu.pointer(pointer)?.as_u64()?.checked_sub(cpu_before.pointer(pointer)?.as_u64()?);
     let share = || {
-        Some(
-            growth("/cpu_usage/total_usage")? as f64
-                / growth("/system_cpu_usage").filter(|&time| time > 0)? as f64,
-        )
+        Some(growth("/cpu_usage/total_usage")? as f64 / growth("/system_cpu_usage").filter(|&time| time > 0)? as f64)
     };
     let cores = cpu["online_cpus"].as_f64().unwrap_or(1.0);
     // As `docker stats` does, leave out the file cache that can be dropped (cgroup v1, then v2).
-    let cache = memory["stats"]["total_inactive_file"]
-        .as_u64()
-        .or(memory["stats"]["inactive_file"].as_u64());
-    let network = |field| {
-        Some(stats["networks"].as_object()?.values().filter_map(|link| link[field].as_u64()).sum())
-    };
+    let cache = memory["stats"]["total_inactive_file"].as_u64().or(memory["stats"]["inactive_file"].as_u64());
+    let network = |field| Some(stats["networks"].as_object()?.values().filter_map(|link| link[field].as_u64()).sum());
     let disk = |direction: &str| {
         let entries = stats["blkio_stats"]["io_service_bytes_recursive"].as_array()?.iter();
-        let entries = entries.filter(|entry| {
-            entry["op"].as_str().is_some_and(|op| op.eq_ignore_ascii_case(direction))
-        });
-        Some(entries.filter_map(|entry| entry["value"].as_u64()).sum())
-            .filter(|&bytes: &u64| bytes > 0)
+        let entries = entries.filter(|entry| entry["op"].as_str().is_some_and(|op| op.eq_ignore_ascii_case(direction)));
+        Some(entries.filter_map(|entry| entry["value"].as_u64()).sum()).filter(|&bytes: &u64| bytes > 0)
     };
     Row {
         name,
         cpu_percent: share().map(|share| (share * cores * 1000.0).round() / 10.0),
-        memory_bytes: memory["usage"]
-            .as_u64()
-            .map(|usage| usage.saturating_sub(cache.unwrap_or(0))),
+        memory_bytes: memory["usage"].as_u64().map(|usage| usage.saturating_sub(cache.unwrap_or(0))),
         limit_bytes: memory["limit"].as_u64(),
         processes: stats["pids_stats"]["current"].as_u64(),
         net_in_bytes: network("rx_bytes"),

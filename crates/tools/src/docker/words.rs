@@ -10,12 +10,7 @@ pub fn ports(ports: &[Port]) -> Vec<String> {
     let mut ports: Vec<_> = ports
         .iter()
         .map(|port| {
-            (
-                &port.protocol,
-                port.bound_address(),
-                port.public_port.filter(|&public| public != 0),
-                port.private_port,
-            )
+            (&port.protocol, port.bound_address(), port.public_port.filter(|&public| public != 0), port.private_port)
         })
         .collect();
     ports.sort_unstable();
@@ -23,18 +18,13 @@ pub fn ports(ports: &[Port]) -> Vec<String> {
     ports.dedup();
     let runs = ports.chunk_by(|one, next| {
         let follows = |one: u16, next: u16| one.checked_add(1) == Some(next);
-        let public_follows =
-            one.2.zip(next.2).map_or(one.2 == next.2, |(one, next)| follows(one, next));
+        let public_follows = one.2.zip(next.2).map_or(one.2 == next.2, |(one, next)| follows(one, next));
         (one.0, one.1) == (next.0, next.1) && public_follows && follows(one.3, next.3)
     });
     runs.map(|run| {
         let (protocol, address, public, private) = run[0];
         let range = |first: u16| {
-            if run.len() > 1 {
-                format!("{first}-{}", usize::from(first) + run.len() - 1)
-            } else {
-                first.to_string()
-            }
+            if run.len() > 1 { format!("{first}-{}", usize::from(first) + run.len() - 1) } else { first.to_string() }
         };
         let address = match address {
             Some(IpAddr::V4(address)) => format!("{address}:"),
@@ -50,9 +40,7 @@ pub fn ports(ports: &[Port]) -> Vec<String> {
 
 /// A reference whose digest is cut to the twelve digits that Docker shows.
 pub fn image(reference: &str) -> String {
-    let reference = reference
-        .strip_prefix("docker.io/")
-        .map_or(reference, |name| name.trim_start_matches("library/"));
+    let reference = reference.strip_prefix("docker.io/").map_or(reference, |name| name.trim_start_matches("library/"));
     match reference.split_once("sha256:") {
         Some((name, digest)) => format!("{name}{}", digest.get(..12).unwrap_or(digest)),
         None => reference.to_owned(),
@@ -94,20 +82,12 @@ mod tests {
             port("", None, 5432, "tcp"),
         ];
         all.extend((6881..=6889).map(|number| port("0.0.0.0", Some(number), number, "udp")));
-        assert_eq!(
-            ports(&all),
-            ["5432", "8080:80", "127.0.0.1:8081:81", "6881-6889:6881-6889/udp"]
-        );
+        assert_eq!(ports(&all), ["5432", "8080:80", "127.0.0.1:8081:81", "6881-6889:6881-6889/udp"]);
     }
 
     #[test]
     fn times_in_statuses() {
-        let statuses = [
-            "Up 3 hours (healthy)",
-            "Exited (0) About a minute ago",
-            "Up Less than a second",
-            "Created",
-        ];
+        let statuses = ["Up 3 hours (healthy)", "Exited (0) About a minute ago", "Up Less than a second", "Created"];
         assert_eq!(statuses.map(seconds_in_status), [Some(10_800), Some(60), Some(1), None]);
     }
 }

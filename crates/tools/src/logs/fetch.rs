@@ -17,8 +17,8 @@ const LOOK_BACK: usize = 200_000;
 /// The Engine stores a longer line in parts, and counts each as a line.
 const LONGEST_WHOLE_LINE: usize = 16 * 1024;
 
-/// Lines read before the tail, so that the start of a private key in it is seen.
-const LEAD_IN: usize = 128;
+/// Lines read before the tail, so that a private key in it is known for one.
+const LEAD_IN: usize = 20;
 /// A trace whose start was not read can fall apart into this many events.
 const MOST_FRAGMENTS: usize = 16;
 
@@ -35,9 +35,9 @@ impl Extent {
         match self {
             Self::Whole => None,
             Self::NewestPart => Some("Only the newest lines were searched; tail=0 searches all."),
-            Self::OldestPart => Some(
-                "Reading took too long, so the newest lines are missing; set since, or a tail without until.",
-            ),
+            Self::OldestPart => {
+                Some("Reading took too long, so the newest lines are missing; set since, or a tail without until.")
+            }
         }
     }
 }
@@ -58,15 +58,8 @@ struct Reading {
 }
 
 impl<'a> Fetcher<'a> {
-    pub fn new(
-        host: &'a dyn Host,
-        query: &'a Query,
-        everything: bool,
-        containers: usize,
-        masker: Arc<Masker>,
-    ) -> Self {
-        let share =
-            (LOOK_BACK / containers.max(1)).max(query.tail.unwrap_or(0) * 2).max(LOOK_BACK / 20);
+    pub fn new(host: &'a dyn Host, query: &'a Query, everything: bool, containers: usize, masker: Arc<Masker>) -> Self {
+        let share = (LOOK_BACK / containers.max(1)).max(query.tail.unwrap_or(0) * 2).max(LOOK_BACK / 20);
         // The Engine takes its tail before it applies `until`, which could leave nothing.
         let look_back = (!everything && query.until.is_none()).then_some(share);
         Self { host, query, masker, look_back, deadline: Instant::now() + DEADLINE }
@@ -82,8 +75,7 @@ impl<'a> Fetcher<'a> {
                 "Recreate the container with the `local` log driver.",
             ));
         }
-        let mut lines =
-            self.look_back.map(|most| self.query.tail.map_or(most, |tail| tail + LEAD_IN));
+        let mut lines = self.look_back.map(|most| self.query.tail.map_or(most, |tail| tail + LEAD_IN));
         let mut bytes_before = None;
         loop {
             let Reading { reader, bytes, timed_out } = self.read(container, source, lines).await?;
@@ -92,11 +84,8 @@ impl<'a> Fetcher<'a> {
             };
             let is_short = reader.lines_read() < asked as u64;
             let spare = if asked < most { MOST_FRAGMENTS } else { 0 };
-            let has_enough =
-                self.query.tail.is_some_and(|tail| reader.events_matched() > (tail + spare) as u64);
-            if has_enough
-                || (is_short && (bytes < LONGEST_WHOLE_LINE || asked >= most))
-                || bytes_before == Some(bytes)
+            let has_enough = self.query.tail.is_some_and(|tail| reader.events_matched() > (tail + spare) as u64);
+            if has_enough || (is_short && (bytes < LONGEST_WHOLE_LINE || asked >= most)) || bytes_before == Some(bytes)
             {
                 return Ok((reader, Extent::Whole));
             }
@@ -107,12 +96,7 @@ impl<'a> Fetcher<'a> {
         }
     }
 
-    async fn read(
-        &self,
-        container: &Container,
-        source: &str,
-        lines: Option<usize>,
-    ) -> Result<Reading> {
+    async fn read(&self, container: &Container, source: &str, lines: Option<usize>) -> Result<Reading> {
         let path = ApiPath::new(["containers", container.id.as_str(), "logs"])
             .query("stdout", 1)
             .query("stderr", 1)
@@ -120,8 +104,7 @@ impl<'a> Fetcher<'a> {
             .query_if("tail", lines)
             .time("since", self.query.since)
             .time("until", self.query.until);
-        let framing =
-            if container.flag("/Config/Tty") { Framing::Raw } else { Framing::Multiplexed };
+        let framing = if container.flag("/Config/Tty") { Framing::Raw } else { Framing::Multiplexed };
         let mut reader = Reader::new(source, framing, self.query, self.masker.clone());
         let mut chunks = self.host.stream(&path).await?;
         let mut bytes = 0;

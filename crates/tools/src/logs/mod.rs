@@ -5,7 +5,7 @@ mod fetch;
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use quaymaster_model::answer::BUDGET;
-use quaymaster_model::docker::{ApiPath, Container, Listed, SERVICE_LABEL, STACK_LABEL};
+use quaymaster_model::docker::{Container, SERVICE_LABEL, STACK_LABEL};
 use quaymaster_text::logs::{self, Query};
 use quaymaster_text::nearest::nearest;
 use regex::RegexBuilder;
@@ -58,13 +58,10 @@ impl Tool for GetLogs {
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
         let host = cx.host()?;
         let query = self.query(host.engine().await?.now)?;
-        let containers = self.containers(host).await?;
-        let fetcher =
-            Fetcher::new(host, &query, self.tail == Some(0), containers.len(), cx.server.masker());
-        let fetches: Vec<_> = containers
-            .iter()
-            .map(|one| fetcher.fetch(one, source_name(one, &containers)))
-            .collect();
+        // One service's password shows up in another's log.
+        let (containers, ()) = futures_util::try_join!(self.containers(host), host.learn_secrets())?;
+        let fetcher = Fetcher::new(host, &query, self.tail == Some(0), containers.len(), cx.server.masker());
+        let fetches: Vec<_> = containers.iter().map(|one| fetcher.fetch(one, source_name(one, &containers))).collect();
         let results: Vec<_> = stream::iter(fetches).buffered(MOST_AT_ONCE).collect().await;
 
         let (mut readers, mut problems, mut extent) = (Vec::new(), Vec::new(), Extent::Whole);
@@ -79,12 +76,8 @@ impl Tool for GetLogs {
             }
         }
         if readers.is_empty() {
-            return Err(Error::new(
-                Code::DockerError,
-                "No log could be read.",
-                "Mend what is named here.",
-            )
-            .with("unread", problems));
+            return Err(Error::new(Code::DockerError, "No log could be read.", "Mend what is named here.")
+                .with("unread", problems));
         }
         let report = logs::report(readers, &query, BUDGET - FRAME);
         problems.extend(report.engine_errors);
@@ -95,7 +88,8 @@ impl Tool for GetLogs {
             read => format!("No line matches, of {read} read."),
         };
         let cut: Vec<&str> = report.cut.as_deref().into_iter().chain(extent.remark()).collect();
-        let answer = json!({ "text": text, "cut": cut.join(" "), "unread": problems, "note": self.namesake(&containers) });
+        let answer =
+            json!({ "text": text, "cut": cut.join(" "), "unread": problems, "note": self.namesake(&containers) });
         Ok(Answer::new(answer).rest("Narrow it with since, until, grep or level.").into())
     }
 }
@@ -112,9 +106,7 @@ impl GetLogs {
         }
         let pattern = self.grep.as_deref().filter(|pattern| !pattern.is_empty());
         let grep = pattern
-            .map(|pattern| {
-                RegexBuilder::new(pattern).case_insensitive(true).size_limit(1 << 20).build()
-            })
+            .map(|pattern| RegexBuilder::new(pattern).case_insensitive(true).size_limit(1 << 20).build())
             .transpose();
         let grep = grep.map_err(|cause| {
             Error::argument(
@@ -130,62 +122,36 @@ impl GetLogs {
         });
         // A tail would let a flood of one error push out the rare one that a search is for.
         let is_search = since.is_some() || grep.is_some() || level.is_some();
-        let tail = self.tail.map_or((!is_search).then_some(DEFAULT_TAIL), |tail| {
-            Some(tail as usize).filter(|&tail| tail > 0)
-        });
+        let tail =
+            self.tail.map_or((!is_search).then_some(DEFAULT_TAIL), |tail| Some(tail as usize).filter(|&tail| tail > 0));
         Ok(Query { since, until, grep, level, tail, raw: self.raw })
     }
 
     async fn containers(&self, host: &dyn Host) -> Result<Vec<Container>> {
         let Some(service) = given(&self.service) else {
-            let containers = host.container_or_stack(&self.name).await?;
-            if let [only] = containers.as_slice() {
-                inspect_siblings(host, only).await?;
-            }
-            return Ok(containers);
+            return host.container_or_stack(&self.name).await;
         };
         let mut members = host.stack_containers(&self.name).await?;
-        let services: Vec<String> = members
-            .iter()
-            .filter_map(|member| member.label(SERVICE_LABEL))
-            .map(str::to_owned)
-            .collect();
+        let services: Vec<String> =
+            members.iter().filter_map(|member| member.label(SERVICE_LABEL)).map(str::to_owned).collect();
         members.retain(|member| service == "*" || member.label(SERVICE_LABEL) == Some(service));
         if members.is_empty() {
-            let next = nearest(service, services.iter().map(String::as_str))
-                .or(&format!("It has: {}.", services.join(", ")));
-            return Err(Error::new(
-                Code::NotFound,
-                format!("Stack {} has no service `{service}`.", self.name),
-                next,
-            ));
+            let next =
+                nearest(service, services.iter().map(String::as_str)).or(&format!("It has: {}.", services.join(", ")));
+            return Err(Error::new(Code::NotFound, format!("Stack {} has no service `{service}`.", self.name), next));
         }
         Ok(members)
     }
 
     fn namesake(&self, containers: &[Container]) -> Option<&'static str> {
         let [only] = containers else { return None };
-        let is_both = self.service.is_none()
-            && only.name() == self.name
-            && only.label(STACK_LABEL) == Some(&self.name);
+        let is_both = self.service.is_none() && only.name() == self.name && only.label(STACK_LABEL) == Some(&self.name);
         is_both.then_some("This is the container. For the whole stack of that name, add service=*.")
     }
 }
 
-/// One service's password shows up in another's log, and inspecting is how it becomes known.
-async fn inspect_siblings(host: &dyn Host, container: &Container) -> Result<()> {
-    let Some(stack) = container.label(STACK_LABEL) else { return Ok(()) };
-    let filters = json!({ "label": [format!("{STACK_LABEL}={stack}")] });
-    let path = ApiPath::new(["containers", "json"]).query("all", 1).query("filters", filters);
-    let members: Vec<Listed> = host.json(&path).await?;
-    let siblings: Vec<&Listed> = members.iter().filter(|one| one.id != container.id).collect();
-    host.inspect_all(&siblings).await.map(drop)
-}
-
 /// The service's name, unless replicas make it ambiguous.
 fn source_name<'a>(container: &'a Container, all: &[Container]) -> &'a str {
-    let is_alone = |service: &&str| {
-        all.iter().filter(|other| other.label(SERVICE_LABEL) == Some(service)).count() == 1
-    };
+    let is_alone = |service: &&str| all.iter().filter(|other| other.label(SERVICE_LABEL) == Some(service)).count() == 1;
     container.label(SERVICE_LABEL).filter(is_alone).unwrap_or(container.name())
 }

@@ -19,7 +19,10 @@ impl Tool for CancelOperation {
         let operation = cx.server.operation(&self.id).await?;
         let id = operation.id;
         if operation.state.is_final() {
-            return Ok(Answer::new(json!({ "operation": id, "state": operation.state, "note": "It had ended already." })).into());
+            return Ok(Answer::new(
+                json!({ "operation": id, "state": operation.state, "note": "It had ended already." }),
+            )
+            .into());
         }
         let summary = format!("Cancel {id} ({})", operation.summary);
         let undo = Undo::Impossible("a cancelled operation cannot go on".to_owned());

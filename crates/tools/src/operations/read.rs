@@ -24,11 +24,8 @@ impl Tool for ListOperations {
     const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks];
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
-        let filter = OperationFilter {
-            stack: given(&self.stack).map(str::to_owned),
-            state: self.state,
-            limit: self.limit,
-        };
+        let filter =
+            OperationFilter { stack: given(&self.stack).map(str::to_owned), state: self.state, limit: self.limit };
         let (now, several_hosts) = (Timestamp::now(), cx.server.hosts().len() > 1);
         let rows = cx.server.operations(filter).await?.into_iter().map(|operation| {
             json!({
@@ -42,9 +39,7 @@ impl Tool for ListOperations {
                 "undone_by": operation.undone_by,
             })
         });
-        Ok(Answer::table("operations", rows.collect::<Vec<_>>())
-            .rest("Filter by stack or state.")
-            .into())
+        Ok(Answer::table("operations", rows.collect::<Vec<_>>()).rest("Filter by stack or state.").into())
     }
 }
 

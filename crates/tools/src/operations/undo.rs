@@ -4,7 +4,7 @@ use quaymaster_model::{Changed, OperationId};
 
 use crate::prelude::*;
 
-/// Put back what an operation changed, if its target is still as it left it.
+/// Undo a change: put back what an operation did, if its target is still as it left it.
 #[derive(Deserialize, JsonSchema)]
 pub struct UndoOperation {
     id: OperationId,
@@ -24,16 +24,10 @@ impl Tool for UndoOperation {
         };
         match &operation.undone_by {
             Some(by) => {
-                return Err(cannot(
-                    &format!("{by} has undone it"),
-                    &format!("To redo it, undo {by}."),
-                ));
+                return Err(cannot(&format!("{by} has undone it"), &format!("To redo it, undo {by}.")));
             }
             None if !operation.state.is_final() => {
-                return Err(cannot(
-                    &format!("it is still {}", operation.state),
-                    "Use cancel_operation.",
-                ));
+                return Err(cannot(&format!("it is still {}", operation.state), "Use cancel_operation."));
             }
             None if operation.state != State::Succeeded && operation.changed == Changed::No => {
                 return Err(cannot("it changed nothing", "Nothing needs doing."));

@@ -10,14 +10,12 @@ impl Tool for GetSystemInfo {
     const NAME: &'static str = "get_system_info";
     const EFFECT: Effect = Effect::Read;
     const REACH: Reach = Reach::Fleet;
-    const TOOLSETS: &'static [Toolset] =
-        &[Toolset::Core, Toolset::Stacks, Toolset::Docker, Toolset::Server];
+    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks, Toolset::Docker, Toolset::Server];
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
         let host = cx.host()?;
         let info = Value::Object(host.json(&ApiPath::new(["info"])).await?);
-        let security =
-            info["SecurityOptions"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let security = info["SecurityOptions"].as_array().into_iter().flatten().filter_map(Value::as_str);
         let is_rootless = security.into_iter().any(|option| option.contains("rootless"));
         Ok(Answer::new(json!({
             "hostname": info["Name"],

@@ -66,8 +66,7 @@ fn is_calendar_name(word: &[u8]) -> bool {
 
 fn level_in_place(before: &[u8], word: &[u8], after: &[u8], prose_words: usize) -> Option<Level> {
     // Most words of a message are like this one, and need not be looked up.
-    let plain_word = word[0].is_ascii_lowercase()
-        && matches!(after, [b' ', next, ..] if next.is_ascii_alphanumeric());
+    let plain_word = word[0].is_ascii_lowercase() && matches!(after, [b' ', next, ..] if next.is_ascii_alphanumeric());
     if plain_word && before != b"npm " && !word.contains(&b'.') {
         return None;
     }
@@ -85,9 +84,8 @@ fn level_in_place(before: &[u8], word: &[u8], after: &[u8], prose_words: usize) 
     if let Some(dot) = word.iter().rposition(|&byte| byte == b'.') {
         // Monolog's `app.ERROR:` and syslog's `daemon.err`
         let (channel, name) = (&word[..dot], &word[dot + 1..]);
-        let facility =
-            matches!(channel, b"daemon" | b"user" | b"kern" | b"auth" | b"cron" | b"mail")
-                || matches!(channel, b"authpriv" | b"syslog" | [b'l', b'o', b'c', b'a', b'l', _]);
+        let facility = matches!(channel, b"daemon" | b"user" | b"kern" | b"auth" | b"cron" | b"mail")
+            || matches!(channel, b"authpriv" | b"syslog" | [b'l', b'o', b'c', b'a', b'l', _]);
         let monolog = shouted(name) && next == Some(&b':');
         return named(name).filter(|_| prose_words <= 1 && name != b"log" && (facility || monolog));
     }

@@ -30,14 +30,12 @@ pub fn stated_level(line: &str) -> Option<Level> {
 
 fn named(word: &[u8]) -> Option<Level> {
     Some(match lowercase(word, &mut [0; 16]) {
-        b"trace" | b"trce" | b"trac" | b"trc" | b"verbose" | b"vrb" | b"finest" | b"finer"
-        | b"debug" | b"debu" | b"dbug" | b"dbg" => Level::Debug,
+        b"trace" | b"trce" | b"trac" | b"trc" | b"verbose" | b"vrb" | b"finest" | b"finer" | b"debug" | b"debu"
+        | b"dbug" | b"dbg" => Level::Debug,
         b"info" | b"inf" | b"information" | b"notice" | b"note" | b"log" => Level::Info,
         b"warn" | b"warning" | b"wrn" => Level::Warn,
-        b"error" | b"erro" | b"eror" | b"err" | b"fail" | b"severe" | b"crit" | b"critical"
-        | b"alert" | b"emerg" | b"emergency" | b"fatal" | b"fata" | b"ftl" | b"panic" | b"pnc" => {
-            Level::Error
-        }
+        b"error" | b"erro" | b"eror" | b"err" | b"fail" | b"severe" | b"crit" | b"critical" | b"alert" | b"emerg"
+        | b"emergency" | b"fatal" | b"fata" | b"ftl" | b"panic" | b"pnc" => Level::Error,
         _ => return None,
     })
 }
@@ -69,9 +67,7 @@ fn number(digits: &[u8]) -> Option<u32> {
 fn marker_level(line: &[u8]) -> Option<Level> {
     match line {
         // klog: `E0309 10:00:00.000000`
-        [letter, b'0' | b'1', b'0'..=b'9', b'0'..=b'3', b'0'..=b'9', b' ', _, _, b':', ..] => {
-            lettered(*letter)
-        }
+        [letter, b'0' | b'1', b'0'..=b'9', b'0'..=b'3', b'0'..=b'9', b' ', _, _, b':', ..] => lettered(*letter),
         // syslog: `<11>`
         [b'<', rest @ ..] => {
             let end = rest.iter().take(4).position(|&byte| byte == b'>')?;

@@ -73,10 +73,7 @@ fn a_shortened_line_still_shows_what_was_searched_for() {
 #[test]
 fn an_endless_progress_bar_leaves_its_last_state() {
     let text = format!("{}done\r\n", "working\r".repeat(100_000));
-    assert_eq!(
-        body(&read_tty(&partial_messages(&text, Framing::Raw), &folded())),
-        ["10:00:00 done"]
-    );
+    assert_eq!(body(&read_tty(&partial_messages(&text, Framing::Raw), &folded())), ["10:00:00 done"]);
 }
 
 #[test]

@@ -26,10 +26,7 @@ fn a_small_log_reads_like_the_log() {
 #[test]
 fn only_the_folded_view_drops_a_lines_own_time() {
     let bytes = log(["[2026-03-09 11:00:00,123] up", "1999-01-01 00:00:00 is the cutoff"]);
-    assert_eq!(
-        body(&read(&bytes, &folded())),
-        ["10:00:00 up", "10:00:00 1999-01-01 00:00:00 is the cutoff"]
-    );
+    assert_eq!(body(&read(&bytes, &folded())), ["10:00:00 up", "10:00:00 1999-01-01 00:00:00 is the cutoff"]);
     assert!(read(&bytes, &raw()).text.contains("[2026-03-09 11:00:00,123] up"));
 }
 
@@ -66,10 +63,7 @@ fn ten_thousand_lines_of_a_few_kinds_take_under_three_kilobytes() {
             3 => {
                 format!("{{\"level\":\"info\",\"job\":\"{uuid}\",\"owner\":\"{name}\",\"ms\":{n}}}")
             }
-            4 => format!(
-                "::1 - - \"GET /u/{name}?p={n} HTTP/1.1\" 200 {n} \"{}\"",
-                "a ".repeat(n % 9)
-            ),
+            4 => format!("::1 - - \"GET /u/{name}?p={n} HTTP/1.1\" 200 {n} \"{}\"", "a ".repeat(n % 9)),
             5 => format!("ERROR no avatar for user {name} at /avatars/{other}.png ({uuid})"),
             _ => format!("WARN login rejected for {name} after {} tries", n % 600),
         }

@@ -1,12 +1,8 @@
 use super::*;
 
 fn level_of(text: &str) -> Level {
-    let passes =
-        |level| read(&log([text]), &Query { level: Some(level), ..raw() }).lines_matched > 0;
-    [Level::Error, Level::Warn, Level::Info]
-        .into_iter()
-        .find(|&l| passes(l))
-        .unwrap_or(Level::Debug)
+    let passes = |level| read(&log([text]), &Query { level: Some(level), ..raw() }).lines_matched > 0;
+    [Level::Error, Level::Warn, Level::Info].into_iter().find(|&l| passes(l)).unwrap_or(Level::Debug)
 }
 
 fn assert_levels(expected: Level, lines: &str) {

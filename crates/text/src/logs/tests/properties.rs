@@ -33,11 +33,7 @@ fn stream() -> impl Strategy<Value = Vec<u8>> {
 
 fn query() -> impl Strategy<Value = Query> {
     let base = select(vec![folded(), errors(), grep("é+|500"), grep("$")]);
-    (base, any::<bool>(), proptest::option::of(0..20_usize)).prop_map(|(base, raw, tail)| Query {
-        raw,
-        tail,
-        ..base
-    })
+    (base, any::<bool>(), proptest::option::of(0..20_usize)).prop_map(|(base, raw, tail)| Query { raw, tail, ..base })
 }
 
 proptest! {

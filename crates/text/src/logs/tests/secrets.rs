@@ -70,11 +70,7 @@ fn no_budget_cuts_through_a_mask() {
         assert!(text.len() <= budget);
         assert_no_fragment(&text);
         let masks = text.matches("<secret:").count();
-        assert_eq!(
-            (text.matches('<').count(), text.matches('>').count()),
-            (masks, masks),
-            "{text}"
-        );
+        assert_eq!((text.matches('<').count(), text.matches('>').count()), (masks, masks), "{text}");
     }
 }
 

@@ -2,8 +2,7 @@ use super::*;
 
 #[test]
 fn reads_frames_fed_byte_by_byte() {
-    let bytes =
-        [line(STDOUT, 0, "café"), line(STDERR, 1000, "two"), line(0, 2000, "three")].concat();
+    let bytes = [line(STDOUT, 0, "café"), line(STDERR, 1000, "two"), line(0, 2000, "three")].concat();
     let mut reader = reader("app", Framing::Multiplexed, &folded(), &[]);
     bytes.chunks(1).for_each(|byte| reader.feed(byte));
     let report = report(vec![reader], &folded(), BUDGET);
@@ -20,8 +19,7 @@ fn reads_several_lines_in_a_frame_and_a_last_one_with_no_newline() {
 #[test]
 fn reads_a_timestamp_and_its_message_in_separate_frames() {
     let own = stamped(5, "own time\n");
-    let bytes =
-        [format!("{:.9}", time(0)), " ".into(), own.clone()].map(|part| frame(STDOUT, part));
+    let bytes = [format!("{:.9}", time(0)), " ".into(), own.clone()].map(|part| frame(STDOUT, part));
     assert_eq!(body(&read(&bytes.concat(), &raw())), [format!("10:00:00 {}", own.trim_end())]);
 }
 
@@ -64,8 +62,7 @@ fn rejoins_a_tty_message_that_the_log_driver_widened() {
 
 #[test]
 fn rejoins_each_stream_by_itself() {
-    let bytes =
-        [frame(STDOUT, stamped(0, "hel")), line(STDERR, 1000, "other"), line(STDOUT, 0, "lo")];
+    let bytes = [frame(STDOUT, stamped(0, "hel")), line(STDERR, 1000, "other"), line(STDOUT, 0, "lo")];
     assert_eq!(body(&read(&bytes.concat(), &folded())), ["10:00:00 hello", "10:00:01 other"]);
 }
 

@@ -84,9 +84,7 @@ fn dotnet() {
 --- End of stack trace from previous location ---
    at Program.Main()",
     );
-    assert_one_error(
-        "fail: Shop.Db[0]\n      No pool\n      System.Exception: x\n         at Db.Open()",
-    );
+    assert_one_error("fail: Shop.Db[0]\n      No pool\n      System.Exception: x\n         at Db.Open()");
 }
 
 #[test]

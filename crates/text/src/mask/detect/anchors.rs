@@ -45,8 +45,7 @@ impl Index {
         // Anchors that start alike share a group, which keeps false alarms rare.
         let start = |text: &str| [0, 1].map(|at| text.as_bytes()[at].to_ascii_lowercase());
         anchors.sort_by_key(|(text, _)| start(text));
-        let mut index =
-            Self { groups_allowing: [[0; 256]; HEAD], groups: vec![Vec::new(); GROUPS] };
+        let mut index = Self { groups_allowing: [[0; 256]; HEAD], groups: vec![Vec::new(); GROUPS] };
         for (number, alike) in anchors.chunk_by(|a, b| start(a.0) == start(b.0)).enumerate() {
             alike.iter().for_each(|&(text, anchor)| index.insert(number % GROUPS, text, anchor));
         }
@@ -89,9 +88,7 @@ pub(super) fn for_each(text: &[u8], mut visit: impl FnMut(usize, Anchor)) {
         while groups != 0 {
             for &(wanted, anchor) in &index.groups[groups.trailing_zeros() as usize] {
                 let here = &text[at..];
-                if starts_with_any_case(here, wanted)
-                    && (ignores_case(anchor) || here.starts_with(wanted.as_bytes()))
-                {
+                if starts_with_any_case(here, wanted) && (ignores_case(anchor) || here.starts_with(wanted.as_bytes())) {
                     visit(at, anchor);
                 }
             }

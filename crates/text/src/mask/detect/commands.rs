@@ -38,22 +38,14 @@ struct Rule {
     only_once: bool,
 }
 
-const fn rule(
-    programs: &'static [&'static str],
-    flags: &'static [&'static str],
-    takes: Takes,
-) -> Rule {
+const fn rule(programs: &'static [&'static str], flags: &'static [&'static str], takes: Takes) -> Rule {
     Rule { programs, subcommand: None, flags, takes, only_once: false }
 }
 
 const RULES: &[Rule] = &[
     rule(&["mysql", "mariadb"], &["-p"], Takes::Attached),
     rule(&["redis-cli", "valkey-cli", "keydb-cli"], &["-a", "AUTH", "auth"], Takes::Next),
-    rule(
-        &["mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "mongo"],
-        &["-p"],
-        Takes::Next,
-    ),
+    rule(&["mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "mongo"], &["-p"], Takes::Next),
     rule(&["mosquitto_pub", "mosquitto_sub", "sqlcmd", "ipmitool"], &["-P"], Takes::Next),
     rule(&["ldapsearch", "ldapadd", "ldapmodify", "ldapwhoami"], &["-w"], Takes::Next),
     rule(&["curl"], &["-u", "-U", "--user", "--proxy-user"], Takes::Login(b':')),
@@ -72,10 +64,7 @@ pub(super) fn program_stems() -> impl Iterator<Item = &'static str> {
 }
 
 fn rule_for(word: &[u8]) -> Option<&'static Rule> {
-    let program = word
-        .rsplit(|&byte| byte == b'/')
-        .next()
-        .filter(|name| name.iter().all(|&byte| is_name(byte)))?;
+    let program = word.rsplit(|&byte| byte == b'/').next().filter(|name| name.iter().all(|&byte| is_name(byte)))?;
     // Container names such as `mysql-1` and `mongo_db` are not programs, but `mariadb-dump` is.
     let is_named = |stem: &&str| {
         program.strip_prefix(stem.as_bytes()).is_some_and(|ending| {
@@ -95,8 +84,7 @@ pub(in crate::mask) fn secret_arguments(words: &[&[u8]]) -> Vec<(usize, Range<us
             && !value.starts_with(b"-")
             && let Some(kind) = names::classify(flag)
         {
-            secrets
-                .extend(secret_part(kind, value, 0..value.len()).map(|range| (index + 1, range)));
+            secrets.extend(secret_part(kind, value, 0..value.len()).map(|range| (index + 1, range)));
         }
     }
     secrets.sort_by_key(|(index, _)| *index);
@@ -108,9 +96,8 @@ fn by_program(words: &[&[u8]]) -> Vec<(usize, Range<usize>)> {
     let mut secrets = Vec::new();
     let mut current = None;
     for (index, word) in words.iter().enumerate() {
-        let is_flag_value = index > 0
-            && (words[index - 1] == NAME_FLAG
-                || words[index - 1].starts_with(b"-") && current.is_some());
+        let is_flag_value =
+            index > 0 && (words[index - 1] == NAME_FLAG || words[index - 1].starts_with(b"-") && current.is_some());
         if let Some(rule) = rule_for(word).filter(|_| !is_flag_value) {
             let next = words.get(index + 1).copied().unwrap_or_default();
             current = rule.allows_first(next).then_some(rule);
@@ -118,8 +105,7 @@ fn by_program(words: &[&[u8]]) -> Vec<(usize, Range<usize>)> {
             && let Some((index, start)) = rule.secret_start(words, index)
         {
             secrets.extend(
-                secret_part(Kind::Password, words[index], start..words[index].len())
-                    .map(|range| (index, range)),
+                secret_part(Kind::Password, words[index], start..words[index].len()).map(|range| (index, range)),
             );
             current = current.filter(|rule| !rule.only_once);
         }
@@ -135,19 +121,15 @@ impl Rule {
     /// If `words[index]` is one of the flags: the word that holds the secret, and where it starts.
     fn secret_start(&self, words: &[&[u8]], index: usize) -> Option<(usize, usize)> {
         let word = words[index];
-        let (index, start) = self.flags.iter().find_map(|flag| {
-            match (word.strip_prefix(flag.as_bytes())?, self.takes) {
+        let (index, start) =
+            self.flags.iter().find_map(|flag| match (word.strip_prefix(flag.as_bytes())?, self.takes) {
                 ([], Takes::Last) => Some((words.len() - 1, 0)).filter(|_| words.len() > index + 2),
                 ([], Takes::Attached) | (_, Takes::Last) => None,
-                ([], _) => words
-                    .get(index + 1)
-                    .filter(|next| !next.starts_with(b"-"))
-                    .map(|_| (index + 1, 0)),
+                ([], _) => words.get(index + 1).filter(|next| !next.starts_with(b"-")).map(|_| (index + 1, 0)),
                 _ if flag.len() == 2 => Some((index, 2)),
                 ([b'=', ..], _) => Some((index, flag.len() + 1)),
                 _ => None,
-            }
-        })?;
+            })?;
         let Takes::Login(separator) = self.takes else { return Some((index, start)) };
         Some((index, start + memchr::memchr(separator, &words[index][start..])? + 1))
     }
@@ -155,14 +137,11 @@ impl Rule {
 
 /// Reads the command that starts at `at`, in a script or written as a list, and returns its end.
 pub(super) fn read(text: &[u8], at: usize, found: &mut Vec<Finding>) -> usize {
-    if is_name(byte_before(text, at)) && byte_before(text, at - 1) != b'\\'
-        || follows_mask(text, at)
-    {
+    if is_name(byte_before(text, at)) && byte_before(text, at - 1) != b'\\' || follows_mask(text, at) {
         return at;
     }
     let name_end = skip(text, at, is_name);
-    let Some(rule) = rule_for(&text[at..name_end]).filter(|_| word_before(text, at) != NAME_FLAG)
-    else {
+    let Some(rule) = rule_for(&text[at..name_end]).filter(|_| word_before(text, at) != NAME_FLAG) else {
         return name_end;
     };
     let closing = Quote::before(text, at).and(Quote::at(text, name_end));
@@ -172,8 +151,7 @@ pub(super) fn read(text: &[u8], at: usize, found: &mut Vec<Finding>) -> usize {
     while let Some((argument, argument_end)) = next_argument(text, end, is_list) {
         // What a shell is given is read as a command of its own.
         let is_shell = SHELLS.contains(&text[argument.range.clone()]);
-        let lacks_subcommand =
-            arguments.len() == 1 && !rule.allows_first(&text[argument.range.clone()]);
+        let lacks_subcommand = arguments.len() == 1 && !rule.allows_first(&text[argument.range.clone()]);
         if is_shell || lacks_subcommand {
             break;
         }
@@ -187,9 +165,7 @@ pub(super) fn read(text: &[u8], at: usize, found: &mut Vec<Finding>) -> usize {
         // As in `-p'secret'`.
         if let Some(quote) = Quote::at(text, secret.range.start).filter(|_| range.start > 0) {
             let start = secret.range.start + quote.width();
-            let inner = quote
-                .closing(text, start, false)
-                .and_then(|end| secret_part(Kind::Password, text, start..end));
+            let inner = quote.closing(text, start, false).and_then(|end| secret_part(Kind::Password, text, start..end));
             let Some(inner) = inner else { continue };
             secret = Finding::new(inner, quote.encoding());
         }
@@ -210,18 +186,15 @@ fn next_argument(text: &[u8], at: usize, is_list: bool) -> Option<(Finding, usiz
         return None;
     }
     let attached_quote = Quote::at(text, start + 2).filter(|_| byte_at(text, start) == b'-');
-    let quoted_end = attached_quote.and_then(|quote| {
-        Some(quote.closing(text, start + 2 + quote.width(), false)? + quote.width())
-    });
+    let quoted_end =
+        attached_quote.and_then(|quote| Some(quote.closing(text, start + 2 + quote.width(), false)? + quote.width()));
     let end = quoted_end.unwrap_or_else(|| word_end(text, start)).min(text.len());
     (end > start).then(|| (Finding::plain(start..end), end))
 }
 
 fn skip_separator(text: &[u8], at: usize) -> Option<usize> {
     let mut next = skip(text, at, is_blank);
-    if let Some(continuation) =
-        [&b"\\\n"[..], b"\\\r\n"].iter().find(|ending| rest(text, next).starts_with(ending))
-    {
+    if let Some(continuation) = [&b"\\\n"[..], b"\\\r\n"].iter().find(|ending| rest(text, next).starts_with(ending)) {
         next = skip(text, next + continuation.len(), is_blank);
     }
     (next > at).then_some(next)

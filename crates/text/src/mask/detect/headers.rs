@@ -11,8 +11,7 @@ use crate::mask::finding::{Encoding, Finding, password_in_login};
 use crate::mask::tag::contains_mask;
 use crate::mask::word_set::WordSet;
 
-static SCHEMES: WordSet =
-    WordSet::new("basic bearer token bot apikey api-key key negotiate ntlm sso-key");
+static SCHEMES: WordSet = WordSet::new("basic bearer token bot apikey api-key key negotiate ntlm sso-key");
 static PARAMETER_SCHEMES: WordSet = WordSet::new("digest oauth aws4-hmac-sha256 mediabrowser");
 static COOKIE_ATTRIBUTES: WordSet = WordSet::new("path domain expires max-age samesite priority");
 
@@ -26,16 +25,14 @@ pub(super) fn credentials(text: &[u8], start: usize) -> Option<Finding> {
         return Some(Finding::plain(second.start..end));
     }
     if SCHEMES.contains(scheme) {
-        let encoding =
-            if password_in_login(word).is_some() { Encoding::Login } else { Encoding::Plain };
+        let encoding = if password_in_login(word).is_some() { Encoding::Login } else { Encoding::Plain };
         let is_credential = is_secret(Kind::Token, word) && !is_prose_word(word);
         return is_credential.then(|| Finding::new(whole_word(text, second), encoding));
     }
-    let is_credential = |word: &[u8]| {
-        looks_like_credential(word) && !word.contains(&b'(') && is_secret(Kind::Token, word)
-    };
-    let is_own_scheme = scheme.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'-')
-        && !looks_like_credential(scheme);
+    let is_credential =
+        |word: &[u8]| looks_like_credential(word) && !word.contains(&b'(') && is_secret(Kind::Token, word);
+    let is_own_scheme =
+        scheme.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'-') && !looks_like_credential(scheme);
     let range = if is_own_scheme && !word.is_empty() { second } else { first };
     is_credential(&text[range.clone()]).then(|| Finding::plain(whole_word(text, range)))
 }
@@ -48,8 +45,7 @@ pub(super) fn cookies(text: &[u8], start: usize) -> Option<Finding> {
     }
     let Some(first) = cookie_value_start(text, start) else {
         // A lone value, as in `RABBITMQ_ERLANG_COOKIE`.
-        let is_lone =
-            is_secret(Kind::Suspect, &text[word.clone()]) && !text[word.clone()].contains(&b'(');
+        let is_lone = is_secret(Kind::Suspect, &text[word.clone()]) && !text[word.clone()].contains(&b'(');
         return is_lone.then(|| Finding::plain(whole_word(text, word)));
     };
     let is_value = |byte: u8| byte > b' ' && !b";'\"\\]".contains(&byte);
@@ -58,10 +54,7 @@ pub(super) fn cookies(text: &[u8], start: usize) -> Option<Finding> {
         _ => skip(text, at, is_value),
     };
     let mut end = value_end(within(text, first, LONGEST_JUDGED), first);
-    if byte_at(text, end) != b';'
-        && end - first < LONGEST_JUDGED
-        && is_placeholder(&text[first..end])
-    {
+    if byte_at(text, end) != b';' && end - first < LONGEST_JUDGED && is_placeholder(&text[first..end]) {
         return None;
     }
     end = value_end(text, first);
@@ -76,6 +69,5 @@ pub(super) fn cookies(text: &[u8], start: usize) -> Option<Finding> {
 fn cookie_value_start(text: &[u8], name: usize) -> Option<usize> {
     let name_end = skip(within(text, name, LONGEST_JUDGED), name, is_name);
     let has_value = byte_at(text, name_end) == b'=' && byte_at(text, name_end + 1) != b'=';
-    (name_end > name && has_value && !COOKIE_ATTRIBUTES.contains(&text[name..name_end]))
-        .then_some(name_end + 1)
+    (name_end > name && has_value && !COOKIE_ATTRIBUTES.contains(&text[name..name_end])).then_some(name_end + 1)
 }

@@ -4,18 +4,16 @@ use std::ops::Range;
 
 use super::literals::Quote;
 use crate::mask::bytes::{
-    byte_at, byte_before, ends_with_any_case, is_blank, is_line_break, is_name, rest, skip,
-    skip_back, starts_with_any_case, within, words,
+    byte_at, byte_before, ends_with_any_case, is_blank, is_line_break, is_name, rest, skip, skip_back,
+    starts_with_any_case, within, words,
 };
 use crate::mask::word_set::WordSet;
 
 const LONGEST_LEAD: usize = 160;
 const LONGEST_GAP: usize = 64;
 /// May come before a name in a settings file, a script or a diff.
-static LEAD_WORDS: WordSet =
-    WordSet::new("- + +- -- # ; > < * // export env arg set declare -x readonly local");
-static DECLARATIONS: WordSet =
-    WordSet::new("let const var val mut final static pub private public protected string");
+static LEAD_WORDS: WordSet = WordSet::new("- + +- -- # ; > < * // export env arg set declare -x readonly local");
+static DECLARATIONS: WordSet = WordSet::new("let const var val mut final static pub private public protected string");
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Joint {
@@ -41,8 +39,7 @@ pub(super) enum Joint {
 pub(super) fn name_around(text: &[u8], at: usize) -> Range<usize> {
     let mut start = skip_back(text, at, super::names::LONGEST_NAME + 1, is_name);
     let end = skip(text, at, is_name);
-    if byte_before(text, start) == b'\\' && matches!(text[start], b'n' | b'r' | b't') && start < at
-    {
+    if byte_before(text, start) == b'\\' && matches!(text[start], b'n' | b'r' | b't') && start < at {
         start += 1;
     } else if text[..start].ends_with(b"\x1b[") {
         start = (skip(text, start, |byte| byte.is_ascii_digit()) + 1).min(at);
@@ -60,21 +57,15 @@ pub(super) fn name_around(text: &[u8], at: usize) -> Range<usize> {
 /// The name's column, if only indentation, markers or a line number come before it.
 pub(super) fn leading_column(text: &[u8], name_start: usize) -> Option<usize> {
     let earliest = name_start.saturating_sub(LONGEST_LEAD);
-    let line_start = memchr::memrchr2(b'\n', b'\r', &text[earliest..name_start])
-        .map_or(earliest, |at| earliest + at + 1);
+    let line_start =
+        memchr::memrchr2(b'\n', b'\r', &text[earliest..name_start]).map_or(earliest, |at| earliest + at + 1);
     let is_marker = |word: &[u8]| LEAD_WORDS.contains(word);
     let is_line_number = |word: &[u8]| {
-        let digits = word
-            .strip_suffix(b":")
-            .unwrap_or(word)
-            .rsplit(|&byte| byte == b':')
-            .next()
-            .unwrap_or_default();
+        let digits = word.strip_suffix(b":").unwrap_or(word).rsplit(|&byte| byte == b':').next().unwrap_or_default();
         !digits.is_empty() && digits.iter().all(u8::is_ascii_digit)
     };
     let mut lead = words(&text[line_start..name_start]);
-    let leads = lead.next().is_none_or(|first| is_marker(first) || is_line_number(first))
-        && lead.all(is_marker);
+    let leads = lead.next().is_none_or(|first| is_marker(first) || is_line_number(first)) && lead.all(is_marker);
     (leads && is_line_break(byte_before(text, line_start))).then_some(name_start - line_start)
 }
 
@@ -85,9 +76,7 @@ pub(super) fn word_before(text: &[u8], at: usize) -> &[u8] {
 
 /// Whether only source code would name something in this way.
 pub(super) fn is_declared(text: &[u8], name: &Range<usize>) -> bool {
-    [&b"self."[..], b"this.", b"cls."]
-        .iter()
-        .any(|receiver| text[name.clone()].starts_with(receiver))
+    [&b"self."[..], b"this.", b"cls."].iter().any(|receiver| text[name.clone()].starts_with(receiver))
         || matches!(text[..name.start], [.., b'$' | b'@'] | [.., b'-', b'>'])
         || DECLARATIONS.contains(word_before(text, name.start))
 }
@@ -98,17 +87,12 @@ pub(super) fn joint_after(text: &[u8], name: &Range<usize>) -> Option<(Joint, us
         return rest(text, name.end).starts_with(b":-").then_some((Joint::Fallback, name.end + 2));
     }
     if byte_before(text, name.start) == b'<' {
-        let tag_end =
-            skip(within(text, name.end, LONGEST_LEAD), name.end, |byte| !b"<>\n".contains(&byte));
-        let is_tag =
-            byte_at(text, tag_end) == b'>' && (tag_end == name.end || is_blank(text[name.end]));
+        let tag_end = skip(within(text, name.end, LONGEST_LEAD), name.end, |byte| !b"<>\n".contains(&byte));
+        let is_tag = byte_at(text, tag_end) == b'>' && (tag_end == name.end || is_blank(text[name.end]));
         return is_tag.then_some((Joint::Element, tag_end + 1));
     }
     let closing = Quote::at(text, name.end);
-    if closing.is_some()
-        && Quote::before(text, name.start).is_none()
-        && byte_at(text, name.end + 1) != b':'
-    {
+    if closing.is_some() && Quote::before(text, name.start).is_none() && byte_at(text, name.end + 1) != b':' {
         return None;
     }
     let mut end = skip_colour(text, name.end + closing.map_or(0, Quote::width));
@@ -121,18 +105,12 @@ pub(super) fn joint_after(text: &[u8], name: &Range<usize>) -> Option<(Joint, us
         b'>' if closing.is_some() => Some((Joint::Element, end + 1)),
         b',' | b'\r' | b'\n' if is_flag => next_item(text, end).map(|start| (Joint::Space, start)),
         b',' if closing.is_some() => {
-            let callee = word_before(
-                text,
-                skip_back(text, name.start, LONGEST_GAP, |byte| b"\"'( ".contains(&byte)),
-            );
-            let sets = ["define", "setenv", "setProperty", "setdefault"]
-                .iter()
-                .any(|f| ends_with_any_case(callee, f));
+            let callee = word_before(text, skip_back(text, name.start, LONGEST_GAP, |byte| b"\"'( ".contains(&byte)));
+            let sets = ["define", "setenv", "setProperty", "setdefault"].iter().any(|f| ends_with_any_case(callee, f));
             sets.then(|| (Joint::Operator, skip(text, end + 1, is_blank)))
         }
         b'(' if &text[name.clone()] == b"PASSWORD" => Some((Joint::Operator, end + 1)),
-        next => operator(text, end)
-            .or_else(|| is_blank(next).then(|| (Joint::Space, skip(text, end, is_blank)))),
+        next => operator(text, end).or_else(|| is_blank(next).then(|| (Joint::Space, skip(text, end, is_blank)))),
     }
 }
 
@@ -158,8 +136,7 @@ fn value_key_after(text: &[u8], name: &Range<usize>, from: usize) -> Option<usiz
     if at == from || !starts_with_any_case(rest(text, at), "value") {
         return None;
     }
-    let label_end =
-        skip_back(text, name.start, LONGEST_GAP, |byte| is_filler(byte) || b":=".contains(&byte));
+    let label_end = skip_back(text, name.start, LONGEST_GAP, |byte| is_filler(byte) || b":=".contains(&byte));
     let end = at + "value".len();
     ["name", "key"]
         .iter()

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::mask::bytes::{
-    byte_at, byte_before, is_blank, is_identifier, is_line_break, is_name, is_quote, line_end,
-    rest, skip, skip_back, trim, within,
+    byte_at, byte_before, is_blank, is_identifier, is_line_break, is_name, is_quote, line_end, rest, skip, skip_back,
+    trim, within,
 };
 use crate::mask::finding::Encoding;
 use crate::mask::word_set::WordSet;
@@ -44,22 +44,14 @@ impl Quote {
     }
 
     pub fn encoding(self) -> Encoding {
-        if self.mark == b'\'' {
-            Encoding::SingleQuoted
-        } else {
-            Encoding::Escaped(self.width().ilog2() + 1)
-        }
+        if self.mark == b'\'' { Encoding::SingleQuoted } else { Encoding::Escaped(self.width().ilog2() + 1) }
     }
 
     /// Where the content that starts at `start` ends, if the quote is closed.
     pub fn closing(self, text: &[u8], start: usize, across_lines: bool) -> Option<usize> {
         let mut at = start;
         loop {
-            at += memchr::memchr2(
-                self.mark,
-                if across_lines { self.mark } else { b'\n' },
-                rest(text, at),
-            )?;
+            at += memchr::memchr2(self.mark, if across_lines { self.mark } else { b'\n' }, rest(text, at))?;
             if text[at] == b'\n' {
                 return None;
             }
@@ -68,9 +60,7 @@ impl Quote {
                 at += 1;
             } else if backslashes % (2 * self.width()) == self.escapes {
                 return Some(at - self.escapes);
-            } else if backslashes < self.escapes
-                || self.mark == b'\'' && is_line_break(byte_at(text, at + 1))
-            {
+            } else if backslashes < self.escapes || self.mark == b'\'' && is_line_break(byte_at(text, at + 1)) {
                 return Some(at);
             }
             at += 1;
@@ -95,8 +85,7 @@ pub(super) fn word_end(text: &[u8], start: usize) -> usize {
         let next = byte_at(text, at + 1);
         let ends_item = |after: u8| after.is_ascii_whitespace() || b",;)]}\"'\\".contains(&after);
         match byte_at(text, at) {
-            b' ' if depth > 0
-                && matches!(rest(text, start), [b'$', b'(' | b'{', ..] | [b'{', b'{', ..]) => {}
+            b' ' if depth > 0 && matches!(rest(text, start), [b'$', b'(' | b'{', ..] | [b'{', b'{', ..]) => {}
             ..=b' ' => return at,
             b'"' if depth == 0 => return at,
             b'\'' | b'`' if depth == 0 && at > start && !next.is_ascii_alphanumeric() => return at,
@@ -105,8 +94,7 @@ pub(super) fn word_end(text: &[u8], start: usize) -> usize {
             }
             b'<' if next == b'/' => return at,
             b'&' | b';' | b','
-                if depth == 0
-                    && (ends_item(next) || next == b'&' || starts_assignment(text, at + 1)) =>
+                if depth == 0 && (ends_item(next) || next == b'&' || starts_assignment(text, at + 1)) =>
             {
                 return at;
             }
@@ -152,14 +140,10 @@ pub(super) fn variable_value(text: &[u8], start: usize) -> Range<usize> {
     let is_phrase = !PROGRAMS.contains(&following[..skip(following, 0, |byte| !is_blank(byte))])
         && !following.iter().any(|byte| b"=|&;<>\"\\/$`".contains(byte))
         && !following.split(|&byte| byte == b' ').any(|word| word.starts_with(b"-"));
-    let is_reference = matches!(
-        text[line.clone()],
-        [b'$', b'(' | b'{', ..] | [b'{', b'{', ..] | [b'`', .., b'`'] | [b'<', .., b'>']
-    );
+    let is_reference =
+        matches!(text[line.clone()], [b'$', b'(' | b'{', ..] | [b'{', b'{', ..] | [b'`', .., b'`'] | [b'<', .., b'>']);
     match () {
-        () if is_reference && b"${".contains(&text[line.start]) => {
-            line.start..word_end(text, line.start)
-        }
+        () if is_reference && b"${".contains(&text[line.start]) => line.start..word_end(text, line.start),
         () if is_reference || following.is_empty() || is_phrase && text[line.start] != b'$' => line,
         () => line.start..first_end - usize::from(text[first_end - 1] == b';'),
     }
@@ -176,9 +160,7 @@ pub(super) fn block_scalar(text: &[u8], start: usize, column: usize) -> Option<R
     let mut end = first;
     loop {
         let content = skip(text, end, |byte| byte.is_ascii_whitespace());
-        if content == text.len()
-            || content - skip_back(text, content, usize::MAX, is_blank) <= column
-        {
+        if content == text.len() || content - skip_back(text, content, usize::MAX, is_blank) <= column {
             return Some(trim(text, first..end));
         }
         end = line_end(text, content);
@@ -194,6 +176,5 @@ pub(super) fn element_text(text: &[u8], start: usize) -> Option<Range<usize>> {
         return text[start..end].ends_with(b"]]").then(|| start..end - 2);
     }
     let end = skip(text, start, |byte| byte != b'<' && byte != b'>');
-    (rest(text, end).starts_with(b"</") && is_identifier(byte_at(text, end + 2)))
-        .then(|| trim(text, start..end))
+    (rest(text, end).starts_with(b"</") && is_identifier(byte_at(text, end + 2))).then(|| trim(text, start..end))
 }

@@ -30,9 +30,7 @@ pub(super) fn scan(text: &[u8], key_block: &mut KeyBlock) -> Vec<Finding> {
     let (mut names_read, mut commands_read, mut tokens_read) = (0, 0, 0);
     anchors::for_each(text, |at, anchor| match anchor {
         Anchor::Name if at >= names_read => names_read = fields::read(text, at, &mut found),
-        Anchor::Program if at >= commands_read => {
-            commands_read = commands::read(text, at, &mut found)
-        }
+        Anchor::Program if at >= commands_read => commands_read = commands::read(text, at, &mut found),
         Anchor::Token(shape) if at >= tokens_read => tokens_read = shape.read(text, at, &mut found),
         Anchor::Name | Anchor::Program | Anchor::Token(_) => {}
         Anchor::Url => found.extend(urls::password_after_scheme(text, at)),
@@ -40,9 +38,7 @@ pub(super) fn scan(text: &[u8], key_block: &mut KeyBlock) -> Vec<Finding> {
         Anchor::SqlIdentified => found.extend(fields::after_identified(text, at)),
     });
     // Whatever reaches into a mask was judged when the mask was made.
-    found.retain(|finding| {
-        !contains_mask(&text[finding.range.clone()]) && !cuts_mask(text, finding)
-    });
+    found.retain(|finding| !contains_mask(&text[finding.range.clone()]) && !cuts_mask(text, finding));
     key_block.read(text, &mut found);
     found
 }
@@ -64,8 +60,7 @@ pub(super) fn secret_under_name(name: &[u8], value: &[u8]) -> Option<Finding> {
         Kind::Cookie => headers::cookies(value, 0),
         kind => {
             let encoding = if kind == Kind::Login { Encoding::Login } else { Encoding::Plain };
-            values::secret_part(kind, value, 0..value.len())
-                .map(|range| Finding::new(range, encoding))
+            values::secret_part(kind, value, 0..value.len()).map(|range| Finding::new(range, encoding))
         }
     }
 }

@@ -22,18 +22,14 @@ pub(super) enum Kind {
 }
 
 /// Every name that [`classify`] accepts contains one of these.
-pub(super) const STEMS: &str =
-    "pass pw secret token key auth cred cookie salt pepper claim psk sig _pin _pat jwt";
+pub(super) const STEMS: &str = "pass pw secret token key auth cred cookie salt pepper claim psk sig _pin _pat jwt";
 
 pub(super) const LONGEST_NAME: usize = 200;
 
-const PASSWORD_ENDINGS: [&str; 6] =
-    ["password", "passwd", "passphrase", "passcode", "secret", "pwd"];
-static PASSWORDS: WordSet =
-    WordSet::new("pw dbpw rootpw bindpw adminpw userpw psk masterauth passwort passwordhash");
+const PASSWORD_ENDINGS: [&str; 6] = ["password", "passwd", "passphrase", "passcode", "secret", "pwd"];
+static PASSWORDS: WordSet = WordSet::new("pw dbpw rootpw bindpw adminpw userpw psk masterauth passwort passwordhash");
 static TOKENS: WordSet = WordSet::new("salt pepper secretkeybase");
-static SUSPECTS: WordSet =
-    WordSet::new("passwords tokens credential credentials cred creds claim jwt");
+static SUSPECTS: WordSet = WordSet::new("passwords tokens credential credentials cred creds claim jwt");
 static LOGINS: WordSet = WordSet::new("auth basicauth oauth");
 static SIGNATURES: WordSet = WordSet::new("sig signature");
 
@@ -42,13 +38,11 @@ static NOT_PASSWORDS: WordSet = WordSet::new(
      askpass getpass subpass renderpass lastpass oldpwd nopasswd nopassword nopass chpasswd gpasswd mkpasswd",
 );
 /// Before `pass`: web servers' forwarding directives, and rounds of work.
-static OTHER_PASSES: WordSet = WordSet::new(
-    "proxy fastcgi uwsgi scgi grpc memcached first second single multi two render low high by",
-);
+static OTHER_PASSES: WordSet =
+    WordSet::new("proxy fastcgi uwsgi scgi grpc memcached first second single multi two render low high by");
 /// Before a secret word, these make it a switch.
-static SWITCHES: WordSet = WordSet::new(
-    "no has is use show hide skip ask prompt allow enable disable empty forgot max min num total",
-);
+static SWITCHES: WordSet =
+    WordSet::new("no has is use show hide skip ask prompt allow enable disable empty forgot max min num total");
 /// Before `key`.
 static SECRET_KEYS: WordSet = WordSet::new(
     "api secret private priv access app application master encryption encrypt enc crypt crypto cipher
@@ -61,9 +55,8 @@ static PUBLIC_KEYS: WordSet = WordSet::new(
      topology dedup lock authorized trusted",
 );
 /// After a secret word, these still name the secret.
-static FORMS: WordSet = WordSet::new(
-    "b base hash hashed hex value data string str plain plaintext raw encoded old new",
-);
+static FORMS: WordSet =
+    WordSet::new("b base hash hashed hex value data string str plain plaintext raw encoded old new");
 /// After a secret word, these name a fact about the secret.
 static FACTS: WordSet = WordSet::new(
     "file files filename path dir directory folder location url uri endpoint host port address addr name
@@ -87,8 +80,7 @@ pub(super) fn classify(name: &[u8]) -> Option<Kind> {
     let before = |index: usize| index.checked_sub(1).map_or(&b""[..], |previous| words[previous]);
     let last = words.len().checked_sub(1)?;
     if let Some(kind) = last_word(words[last], before(last), is_variable(name)) {
-        let is_switch =
-            matches!(kind, Kind::Password | Kind::Token) && SWITCHES.contains(before(last));
+        let is_switch = matches!(kind, Kind::Password | Kind::Token) && SWITCHES.contains(before(last));
         return Some(if is_switch { Kind::Vague } else { kind });
     }
 
@@ -125,8 +117,7 @@ fn inner_word(word: &[u8], before: &[u8]) -> Option<Kind> {
     if PASSWORD_ENDINGS.iter().any(|ending| ends_with_any_case(word, ending)) {
         return (!NOT_PASSWORDS.contains(word)).then_some(Kind::Password);
     }
-    let is_secret_key =
-        key_qualifier(word, before).is_some_and(|qualifier| SECRET_KEYS.contains(qualifier));
+    let is_secret_key = key_qualifier(word, before).is_some_and(|qualifier| SECRET_KEYS.contains(qualifier));
     (is_secret_key || ends_with_any_case(word, "token")).then_some(Kind::Token)
 }
 
@@ -136,8 +127,8 @@ fn last_word(word: &[u8], before: &[u8], is_variable: bool) -> Option<Kind> {
     if is_alone && !is_variable && is("pass") {
         Some(Kind::Token)
     } else if ends_with_any_case(word, "pass") {
-        let is_other = NOT_PASSWORDS.contains(word)
-            || !is_variable && (OTHER_PASSES.contains(before) || is("proxypass"));
+        let is_other =
+            NOT_PASSWORDS.contains(word) || !is_variable && (OTHER_PASSES.contains(before) || is("proxypass"));
         (!is_other).then_some(Kind::Password)
     } else if let Some(kind) = inner_word(word, before) {
         Some(kind)
@@ -148,8 +139,7 @@ fn last_word(word: &[u8], before: &[u8], is_variable: bool) -> Option<Kind> {
             () if qualifier.is_empty() => Some(Kind::BareKey),
             () => Some(Kind::Vague),
         }
-    } else if PASSWORDS.contains(word)
-        || is("pin") && is_variable && !is_alone && !before.eq_ignore_ascii_case(b"gpio")
+    } else if PASSWORDS.contains(word) || is("pin") && is_variable && !is_alone && !before.eq_ignore_ascii_case(b"gpio")
     {
         Some(if is("pin") { Kind::Token } else { Kind::Password })
     } else if TOKENS.contains(word) {
@@ -179,8 +169,7 @@ fn split(name: &[u8]) -> Vec<&[u8]> {
     for run in name.split(|byte| !byte.is_ascii_alphabetic()).filter(|run| !run.is_empty()) {
         let mut start = 0;
         for at in 1..run.len() {
-            let starts_word = run[at - 1].is_ascii_lowercase()
-                || run.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+            let starts_word = run[at - 1].is_ascii_lowercase() || run.get(at + 1).is_some_and(u8::is_ascii_lowercase);
             if run[at].is_ascii_uppercase() && starts_word {
                 words.push(&run[start..at]);
                 start = at;

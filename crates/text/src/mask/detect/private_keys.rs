@@ -40,11 +40,7 @@ struct Armour {
 impl KeyBlock {
     pub(super) fn read(&mut self, text: &[u8], found: &mut Vec<Finding>) {
         if *self == KeyBlock::Unknown && !text.is_empty() {
-            *self = if starts_inside_key(text) {
-                KeyBlock::Inside { lines_since_body: 0 }
-            } else {
-                KeyBlock::Outside
-            };
+            *self = if starts_inside_key(text) { KeyBlock::Inside { lines_since_body: 0 } } else { KeyBlock::Outside };
         }
         let mut at = 0;
         for armour in LABEL.find_iter(text).filter_map(|label| armour_around(text, label)) {
@@ -54,11 +50,7 @@ impl KeyBlock {
             } else {
                 self.read_forwards(text, between, found);
             }
-            *self = if armour.begins {
-                KeyBlock::Inside { lines_since_body: 0 }
-            } else {
-                KeyBlock::Outside
-            };
+            *self = if armour.begins { KeyBlock::Inside { lines_since_body: 0 } } else { KeyBlock::Outside };
             at = armour.range.end;
         }
         self.read_forwards(text, at..text.len(), found);
@@ -79,17 +71,13 @@ impl KeyBlock {
 }
 
 fn armour_around(text: &[u8], label: usize) -> Option<Armour> {
-    let words = skip_back(text, label, 32, |byte| {
-        byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' '
-    });
+    let words = skip_back(text, label, 32, |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ');
     let start = skip_back(text, words, 5, |byte| byte == b'-');
     let heading = text[words..label].trim_ascii_start();
     let begins = heading.starts_with(b"BEGIN ");
-    let dashes =
-        skip(within(text, label, 20), label, |byte| byte.is_ascii_uppercase() || byte == b' ');
+    let dashes = skip(within(text, label, 20), label, |byte| byte.is_ascii_uppercase() || byte == b' ');
     let end = skip(within(text, dashes, 5), dashes, |byte| byte == b'-');
-    (start < words && (begins || heading.starts_with(b"END ")))
-        .then_some(Armour { range: start..end, begins })
+    (start < words && (begins || heading.starts_with(b"END "))).then_some(Armour { range: start..end, begins })
 }
 
 /// Whether the text starts with wrapped base64 that does not turn out to be something public.
@@ -108,8 +96,7 @@ fn starts_inside_key(text: &[u8]) -> bool {
 
 /// For the end of a key whose beginning is not in the text.
 fn read_backwards(text: &[u8], range: Range<usize>, found: &mut Vec<Finding>) {
-    let lines: Vec<_> =
-        lines(text, range).filter(|line| !text[line.clone()].trim_ascii().is_empty()).collect();
+    let lines: Vec<_> = lines(text, range).filter(|line| !text[line.clone()].trim_ascii().is_empty()).collect();
     let mut other_lines = 0;
     for (distance, line) in lines.into_iter().rev().enumerate() {
         let may_be_short = distance <= 1 || line.start == 0 && other_lines == 0;
@@ -121,12 +108,7 @@ fn read_backwards(text: &[u8], range: Range<usize>, found: &mut Vec<Finding>) {
 }
 
 /// Reports the body in one line, and whether there was any.
-fn read_line(
-    text: &[u8],
-    line: Range<usize>,
-    may_be_short: bool,
-    found: &mut Vec<Finding>,
-) -> bool {
+fn read_line(text: &[u8], line: Range<usize>, may_be_short: bool, found: &mut Vec<Finding>) -> bool {
     let text = &text[..line.end];
 
     let count = found.len();
@@ -137,14 +119,9 @@ fn read_line(
         let run = &text[start..at];
         let is_last = text[at..].iter().all(|byte| b" \t\r\"',;+".contains(byte));
         let is_alone = || text[line.start..start].trim_ascii().is_empty();
-        let is_padded = || {
-            run.len().is_multiple_of(4)
-                && b" \t:\"'".contains(&byte_before(text, start))
-                && !is_word(run)
-        };
-        if run.len() >= LONG_RUN
-            || may_be_short && is_last && !run.is_empty() && (is_alone() || is_padded())
-        {
+        let is_padded =
+            || run.len().is_multiple_of(4) && b" \t:\"'".contains(&byte_before(text, start)) && !is_word(run);
+        if run.len() >= LONG_RUN || may_be_short && is_last && !run.is_empty() && (is_alone() || is_padded()) {
             found.push(Finding::plain(start..at));
         }
     }

@@ -77,11 +77,7 @@ static SHAPES: &[Shape] = &[
         Body::Path,
         20,
     ),
-    after(
-        "api.telegram.org/bot|hc-ping.com/|tgram://|pover://|discord://|slack://",
-        Body::Path,
-        20,
-    ),
+    after("api.telegram.org/bot|hc-ping.com/|tgram://|pover://|discord://|slack://", Body::Path, 20),
     after("/api/webhook/|/api/push/", Body::Dashed, 10),
 ];
 
@@ -109,11 +105,7 @@ impl Body {
         while self == Body::Crypt && matches!(text[end..], [b',', b't' | b'p' | b'r', b'=', ..]) {
             end = skip(text, end + 1, |byte| self.allows(byte));
         }
-        if self == Body::Dotted {
-            skip_back(text, end, end - start, |byte| byte == b'.')
-        } else {
-            end
-        }
+        if self == Body::Dotted { skip_back(text, end, end - start, |byte| byte == b'.') } else { end }
     }
 }
 
@@ -121,14 +113,12 @@ impl Shape {
     /// Reads the token whose prefix is at `at`, and returns where to look for the next.
     pub(super) fn read(&self, text: &[u8], at: usize, found: &mut Vec<Finding>) -> usize {
         let is_after_escape = matches!(text[..at], [.., b'\\', b'n' | b't'] | [.., b'%', _, _]);
-        let continues_word = byte_before(text, at).is_ascii_alphanumeric() && !is_after_escape
-            || follows_mask(text, at);
+        let continues_word =
+            byte_before(text, at).is_ascii_alphanumeric() && !is_after_escape || follows_mask(text, at);
         if text[at].is_ascii_alphanumeric() && continues_word {
             return at;
         }
-        let Some(prefix) =
-            self.prefixes.split('|').find(|prefix| text[at..].starts_with(prefix.as_bytes()))
-        else {
+        let Some(prefix) = self.prefixes.split('|').find(|prefix| text[at..].starts_with(prefix.as_bytes())) else {
             return at;
         };
         let body = at + prefix.len();
@@ -148,8 +138,7 @@ impl Shape {
 
     /// Tells a token from an identifier that happens to start as one does, like `npm_config_cache`.
     fn fits(&self, body: &[u8]) -> bool {
-        let longest_part =
-            body.split(|byte| b"_-".contains(byte)).map(<[u8]>::len).max().unwrap_or_default();
+        let longest_part = body.split(|byte| b"_-".contains(byte)).map(<[u8]>::len).max().unwrap_or_default();
         let is_unusual = looks_like_credential(body) || has_both_cases(body) && longest_part >= 20;
         is_unusual && longest_part >= 10 || longest_part == body.len() && !self.is_context
     }

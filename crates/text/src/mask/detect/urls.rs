@@ -33,8 +33,7 @@ pub(super) fn password_after_scheme(text: &[u8], at: usize) -> Option<Finding> {
     let host_end = skip(text, first_at_sign, |byte| is_url(byte) && !b"/?,'\\".contains(&byte));
     let end = start + memchr::memrchr(b'@', &text[start..host_end])?;
     let is_image_digest = rest(text, end).starts_with(b"@sha256:");
-    (!is_image_digest && !is_placeholder(&text[start..end]))
-        .then(|| Finding::new(start..end, Encoding::Percent))
+    (!is_image_digest && !is_placeholder(&text[start..end])).then(|| Finding::new(start..end, Encoding::Percent))
 }
 
 fn starts_with_port(text: &[u8]) -> bool {
@@ -45,7 +44,6 @@ fn starts_with_port(text: &[u8]) -> bool {
 /// Go's `user:password@tcp(host)/db`, for the `@` at `at`.
 pub(super) fn password_before_address(text: &[u8], at: usize) -> Option<Finding> {
     let login = skip_back(text, at, LONGEST_LOGIN, |byte| is_url(byte) && byte != b'\'');
-    let colon =
-        (login..at).find(|&colon| text[colon] == b':' && !text[colon..].starts_with(b"://"))?;
+    let colon = (login..at).find(|&colon| text[colon] == b':' && !text[colon..].starts_with(b"://"))?;
     (!is_placeholder(&text[colon + 1..at])).then(|| Finding::plain(colon + 1..at))
 }

@@ -17,11 +17,9 @@ static MODES: WordSet = WordSet::new(
      scram-sha-1 cram-md5 digest-md5 oauth2-proxy",
 );
 static UNITS: WordSet = WordSet::new("ms s m h d w y k kb mb gb min sec");
-static FILE_TYPES: WordSet =
-    WordSet::new("pem key crt pub json txt yml yaml p12 pfx jks gpg asc env conf php js py");
-static TOP_FOLDERS: WordSet = WordSet::new(
-    "app bin config data etc home mnt opt root run srv tmp users usr var work workspace",
-);
+static FILE_TYPES: WordSet = WordSet::new("pem key crt pub json txt yml yaml p12 pfx jks gpg asc env conf php js py");
+static TOP_FOLDERS: WordSet =
+    WordSet::new("app bin config data etc home mnt opt root run srv tmp users usr var work workspace");
 static PROSE_WORDS: WordSet = WordSet::new(
     "a an the is are was be been has have not no to for of in on or and with from by as at if that this
      your must should can cannot will may does it option options flag flags argument required missing invalid expired
@@ -48,18 +46,11 @@ pub(super) fn is_secret(kind: Kind, value: &[u8]) -> bool {
         Kind::Password => true,
         Kind::Token | Kind::Authorization | Kind::Cookie => !is_setting(value),
         Kind::Suspect => is_suspect(value),
-        Kind::Login => {
-            is_suspect(value)
-                || password_in_login(value).is_some()
-                || is_login(value) && !is_setting(value)
-        }
+        Kind::Login => is_suspect(value) || password_in_login(value).is_some() || is_login(value) && !is_setting(value),
         Kind::Vague => looks_random(value),
         Kind::BareKey => looks_random(value) && has_both_cases(value),
     };
-    fits && !SWITCH_VALUES.contains(value)
-        && !is_placeholder(value)
-        && !is_path(value)
-        && !contains_mask(value)
+    fits && !SWITCH_VALUES.contains(value) && !is_placeholder(value) && !is_path(value) && !contains_mask(value)
 }
 
 fn is_suspect(value: &[u8]) -> bool {
@@ -69,8 +60,7 @@ fn is_suspect(value: &[u8]) -> bool {
 
 fn is_login(value: &[u8]) -> bool {
     let separator = value.iter().position(|byte| b":/".contains(byte));
-    separator.is_some_and(|at| at > 0 && value[at + 1..].iter().any(u8::is_ascii_alphabetic))
-        && !value.contains(&b' ')
+    separator.is_some_and(|at| at > 0 && value[at + 1..].iter().any(u8::is_ascii_alphabetic)) && !value.contains(&b' ')
 }
 
 /// One word that is unlike a word of any language.
@@ -80,11 +70,7 @@ pub(super) fn looks_like_credential(value: &[u8]) -> bool {
     let is_unusual = count(u8::is_ascii_digit) > 0
         || count(|byte| b"!@#$%^&*+".contains(byte)) > 0
         || lower > 0 && upper * 3 > value.len();
-    value.len() >= 6
-        && upper + lower > 0
-        && is_unusual
-        && count(u8::is_ascii_whitespace) == 0
-        && !is_setting(value)
+    value.len() >= 6 && upper + lower > 0 && is_unusual && count(u8::is_ascii_whitespace) == 0 && !is_setting(value)
 }
 
 /// Long, and switching between digits and the two cases as often as generated text does.
@@ -111,21 +97,11 @@ pub(super) fn is_prose_word(word: &[u8]) -> bool {
 /// A mode, a small number, a duration, a version, a date, a digest, a public key or a URL.
 fn is_setting(value: &[u8]) -> bool {
     let number = value.strip_prefix(b"v").unwrap_or(value);
-    let (digits, unit) =
-        number.split_at(skip(number, 0, |byte| byte.is_ascii_digit() || byte == b'.'));
+    let (digits, unit) = number.split_at(skip(number, 0, |byte| byte.is_ascii_digit() || byte == b'.'));
     let is_small = (1..6).contains(&digits.len()) || digits.contains(&b'.');
-    let is_date =
-        digits.len() == 4 && matches!(unit, [b'-', b'0' | b'1', _, b'-', b'0'..=b'3', _, ..]);
-    let public_starts = [
-        "http://",
-        "https://",
-        "sha256:",
-        "SHA256:",
-        "ssh-",
-        "ecdsa-",
-        "-----BEGIN PUBLIC",
-        "-----BEGIN CERT",
-    ];
+    let is_date = digits.len() == 4 && matches!(unit, [b'-', b'0' | b'1', _, b'-', b'0'..=b'3', _, ..]);
+    let public_starts =
+        ["http://", "https://", "sha256:", "SHA256:", "ssh-", "ecdsa-", "-----BEGIN PUBLIC", "-----BEGIN CERT"];
     is_small && unit.is_empty()
         || !digits.is_empty() && UNITS.contains(unit)
         || is_date
@@ -135,39 +111,25 @@ fn is_setting(value: &[u8]) -> bool {
 
 /// Stands for a value that is kept elsewhere, or for none.
 pub(super) fn is_placeholder(value: &[u8]) -> bool {
-    let wrappers = [
-        ("${", "}"),
-        ("$${", "}"),
-        ("$(", ")"),
-        ("{{", "}}"),
-        ("#{", "}"),
-        ("%(", ")s"),
-        ("<%", "%>"),
-        ("`", "`"),
-    ];
-    let is_wrapped = |(open, close): &(&str, &str)| {
-        value.starts_with(open.as_bytes()) && value.ends_with(close.as_bytes())
-    };
-    let is_label = |inner: &[u8]| {
-        inner.iter().all(|&b| !b.is_ascii_digit() && (is_name(b) || b" /".contains(&b)))
-    };
+    let wrappers =
+        [("${", "}"), ("$${", "}"), ("$(", ")"), ("{{", "}}"), ("#{", "}"), ("%(", ")s"), ("<%", "%>"), ("`", "`")];
+    let is_wrapped =
+        |(open, close): &(&str, &str)| value.starts_with(open.as_bytes()) && value.ends_with(close.as_bytes());
+    let is_label = |inner: &[u8]| inner.iter().all(|&b| !b.is_ascii_digit() && (is_name(b) || b" /".contains(&b)));
     match value {
         _ if value.iter().all(|&byte| byte == b'*') || wrappers.iter().any(is_wrapped) => true,
-        [b'<', inner @ .., b'>'] | [b'{', inner @ .., b'}'] | [b'%', inner @ .., b'%'] => {
-            is_label(inner)
-        }
+        [b'<', inner @ .., b'>'] | [b'{', inner @ .., b'}'] | [b'%', inner @ .., b'%'] => is_label(inner),
         [b'$', b'$', name @ ..] | [b'$', name @ ..] => is_variable_name(name),
-        _ => ["!secret ", "!env_var ", "!vault", "op://", "file://"]
-            .iter()
-            .any(|tag| value.starts_with(tag.as_bytes())),
+        _ => {
+            ["!secret ", "!env_var ", "!vault", "op://", "file://"].iter().any(|tag| value.starts_with(tag.as_bytes()))
+        }
     }
 }
 
 /// Tells `$DB_PASS` and `$password` from the password `$ecret99`.
 fn is_variable_name(name: &[u8]) -> bool {
     let is_telling = !name.iter().any(u8::is_ascii_lowercase)
-        || !name.iter().any(u8::is_ascii_digit)
-            && (name.contains(&b'_') || names::classify(name).is_some());
+        || !name.iter().any(u8::is_ascii_digit) && (name.contains(&b'_') || names::classify(name).is_some());
     name.iter().all(|&byte| is_identifier(byte))
         && is_telling
         && (name.len() == 1 || !name.iter().all(u8::is_ascii_digit))
@@ -177,14 +139,12 @@ fn is_path(value: &[u8]) -> bool {
     if !value.iter().all(|&byte| is_name(byte) || b"/~".contains(&byte)) {
         return false;
     }
-    let has_file_type = contains(value, ".")
-        && value.rsplit(|&byte| byte == b'.').next().is_some_and(|end| FILE_TYPES.contains(end));
+    let has_file_type =
+        contains(value, ".") && value.rsplit(|&byte| byte == b'.').next().is_some_and(|end| FILE_TYPES.contains(end));
     match value {
         [b'/', below @ ..] => {
             let top = &below[..skip(below, 0, |byte| byte != b'/')];
-            has_file_type
-                || TOP_FOLDERS.contains(top)
-                || !has_both_cases(value) && !looks_random(value)
+            has_file_type || TOP_FOLDERS.contains(top) || !has_both_cases(value) && !looks_random(value)
         }
         [b'.' | b'~', b'/', ..] | [b'.', b'.', b'/', ..] => true,
         _ => has_file_type,

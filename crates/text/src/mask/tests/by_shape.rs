@@ -8,14 +8,7 @@ fn armour(edge: &str, kind: &str) -> String {
 
 fn key_lines() -> Vec<String> {
     let body = |skip: usize| format!("«{}»", &RANDOM.repeat(2)[skip..skip + 64]);
-    vec![
-        armour("BEGIN", "RSA PRIVATE"),
-        body(0),
-        body(1),
-        body(2),
-        "«Ab1=»".into(),
-        armour("END", "RSA PRIVATE"),
-    ]
+    vec![armour("BEGIN", "RSA PRIVATE"), body(0), body(1), body(2), "«Ab1=»".into(), armour("END", "RSA PRIVATE")]
 }
 
 #[test]
@@ -34,16 +27,9 @@ fn url_passwords() {
 
 #[test]
 fn token_formats() {
-    let prefixes = [
-        ["gh", "p_"],
-        ["gl", "pat-"],
-        ["xo", "xb-"],
-        ["sk", "_live_"],
-        ["sk", "-ant-"],
-        ["ts", "key-auth-"],
-    ];
-    let mut cases =
-        prefixes.map(|prefix| format!("got «{}{RANDOM}», ok", prefix.concat())).to_vec();
+    let prefixes =
+        [["gh", "p_"], ["gl", "pat-"], ["xo", "xb-"], ["sk", "_live_"], ["sk", "-ant-"], ["ts", "key-auth-"]];
+    let mut cases = prefixes.map(|prefix| format!("got «{}{RANDOM}», ok", prefix.concat())).to_vec();
     cases.extend([
         format!("id «{}{}»", "AK", "IA0123456789ABCDEF"),
         format!("got «{}J{RANDOM}.{RANDOM}.{RANDOM}».", "ey"),
@@ -59,8 +45,7 @@ fn token_formats() {
 #[test]
 fn private_keys_in_every_layout() {
     let lines = key_lines();
-    let prefixed: Vec<_> =
-        lines.iter().map(|line| format!("2027-01-02T03:04:05Z {line}")).collect();
+    let prefixed: Vec<_> = lines.iter().map(|line| format!("2027-01-02T03:04:05Z {line}")).collect();
     let cases = [
         format!("before\n{}\nafter", lines.join("\n")),
         lines.join("\r\n"),
@@ -88,8 +73,7 @@ fn public_keys_stay() {
 fn a_stream_remembers_being_inside_a_key() {
     let text = format!("{}\n{RANDOM}\n", key_lines().join("\n").replace(['«', '»'], ""));
     let (masker, mut stream) = (masker(&[]), MaskStream::default());
-    let pieces: String =
-        text.split_inclusive('\n').map(|line| stream.mask_lines(&masker, line)).collect();
+    let pieces: String = text.split_inclusive('\n').map(|line| stream.mask_lines(&masker, line)).collect();
     assert_eq!(pieces, masker.mask(&text));
     assert_eq!(find_masks(&pieces).count(), 4);
 }

@@ -6,12 +6,7 @@ use super::*;
 #[test]
 fn a_variables_value_is_masked_wherever_it_turns_up() {
     let secrets = secrets_in_variables([("DB_PASSWORD", PLUM), ("HOST", "database-1")]);
-    let cases = [
-        "login «§» to database-1",
-        "label=«§»",
-        "unhealthy:«§»x",
-        "invalid interpolation format: \"«§»\"",
-    ];
+    let cases = ["login «§» to database-1", "label=«§»", "unhealthy:«§»x", "invalid interpolation format: \"«§»\""];
     assert_masks(&Masker::new(&key(), &secrets), cases.map(|case| case.replace('§', PLUM)));
 }
 
@@ -30,13 +25,9 @@ fn base64_goes_at_every_alignment_with_its_edges() {
 #[test]
 fn every_spelling_has_the_same_tag() {
     let value = "pé a/r@\"9&";
-    for spelling in [
-        value,
-        "p%C3%A9%20a%2Fr%40%229%26",
-        "p%c3%a9+a%2fr%40%229%26",
-        r#"p\u00e9 a\/r@\"9&"#,
-        r#"pé a/r@\"9\u0026"#,
-    ] {
+    for spelling in
+        [value, "p%C3%A9%20a%2Fr%40%229%26", "p%c3%a9+a%2fr%40%229%26", r#"p\u00e9 a\/r@\"9&"#, r#"pé a/r@\"9\u0026"#]
+    {
         assert_eq!(masker(&[value]).mask(spelling), mask_of(value), "{spelling}");
     }
 }
@@ -44,12 +35,9 @@ fn every_spelling_has_the_same_tag() {
 #[test]
 fn the_tag_is_the_same_however_a_secret_is_found() {
     let header = format!("Authorization: Basic {}", STANDARD.encode("u:pear@tree99"));
-    for text in [
-        "redis://:pear%40tree99@cache",
-        "--requirepass pear@tree99",
-        r#"{"token":"pear\u0040tree99"}"#,
-        &header,
-    ] {
+    for text in
+        ["redis://:pear%40tree99@cache", "--requirepass pear@tree99", r#"{"token":"pear\u0040tree99"}"#, &header]
+    {
         for masker in [masker(&[]), masker(&["pear@tree99"])] {
             let tags: Vec<_> = find_masks(&masker.mask(text)).map(|(_, tag)| tag).collect();
             assert_eq!(tags, [key().tag("pear@tree99")], "{text}");
@@ -60,12 +48,8 @@ fn the_tag_is_the_same_however_a_secret_is_found() {
 
 #[test]
 fn an_encoded_password_is_also_masked_decoded() {
-    for variable in [("REDIS_URL", "redis://:pear%40tree99@cache"), ("REDIS_PASS", "pear%40tree99")]
-    {
-        assert_masks(
-            &Masker::new(&key(), &secrets_in_variables([variable])),
-            ["«pear@tree99» «pear%40tree99»"],
-        );
+    for variable in [("REDIS_URL", "redis://:pear%40tree99@cache"), ("REDIS_PASS", "pear%40tree99")] {
+        assert_masks(&Masker::new(&key(), &secrets_in_variables([variable])), ["«pear@tree99» «pear%40tree99»"]);
     }
 }
 
@@ -86,9 +70,7 @@ fn long_and_multi_line_values() {
 
 #[test]
 fn short_and_common_values_are_not_looked_for() {
-    for value in
-        ["", "abc12", "postgres", "admin", "ChangeMe", "123456", "********", &mask_of(PLUM)]
-    {
+    for value in ["", "abc12", "postgres", "admin", "ChangeMe", "123456", "********", &mask_of(PLUM)] {
         assert_eq!(Secret::new(value), None, "{value}");
     }
     assert_eq!(secrets_in_variables([("DB_USER", "cookbooks"), ("DB_PASS", "cookbooks")]), []);

@@ -10,8 +10,7 @@ const PIECES: &str = "password¦DB_PASS¦token¦key¦auth¦--secret¦Cookie¦Aut
     identified by ¦-----BEGIN PRIVATE KEY-----¦-----END PRIVATE KEY-----¦plum-Otter-4471¦<secret:1a2b3c4d>";
 
 fn tangled_text() -> impl Strategy<Value = String> {
-    prop::collection::vec(select(PIECES.split('¦').collect::<Vec<_>>()), 0..24)
-        .prop_map(|pieces| pieces.concat())
+    prop::collection::vec(select(PIECES.split('¦').collect::<Vec<_>>()), 0..24).prop_map(|pieces| pieces.concat())
 }
 
 fn field_line() -> impl Strategy<Value = String> {

@@ -9,9 +9,7 @@ use super::layout::{self, Joint};
 use super::literals::{self, LONGEST_JUDGED, Quote};
 use super::names::{self, Kind};
 use super::{headers, values};
-use crate::mask::bytes::{
-    byte_at, byte_before, ends_with_any_case, is_blank, is_identifier, skip, within,
-};
+use crate::mask::bytes::{byte_at, byte_before, ends_with_any_case, is_blank, is_identifier, skip, within};
 use crate::mask::finding::{Encoding, Finding};
 
 struct Field<'t> {
@@ -40,11 +38,9 @@ pub(super) fn read(text: &[u8], at: usize, found: &mut Vec<Finding>) -> usize {
 /// SQL's `IDENTIFIED [WITH plugin] BY 'x'`.
 pub(super) fn after_identified(text: &[u8], at: usize) -> Option<Finding> {
     let quote_at = skip(within(text, at, 80), at, |byte| is_identifier(byte) || is_blank(byte));
-    let quote = Quote::at(text, quote_at)
-        .filter(|_| ends_with_any_case(text[..quote_at].trim_ascii_end(), " by"))?;
+    let quote = Quote::at(text, quote_at).filter(|_| ends_with_any_case(text[..quote_at].trim_ascii_end(), " by"))?;
     let start = quote_at + quote.width();
-    let range =
-        values::secret_part(Kind::Password, text, start..quote.closing(text, start, false)?)?;
+    let range = values::secret_part(Kind::Password, text, start..quote.closing(text, start, false)?)?;
     Some(Finding::new(range, quote.encoding()))
 }
 
@@ -83,9 +79,7 @@ impl<'t> Field<'t> {
             _ if self.before() == b'/' && self.joint != Joint::Equals => None,
             b"PWD" if byte_at(self.text, self.start) == b'/' => None,
             b"PASS" if is_unindented && self.joint == Joint::Colon => None,
-            b"passwd" | b"htpasswd" if is_unindented && has_colon && !self.follows_quote() => {
-                Some(Kind::Suspect)
-            }
+            b"passwd" | b"htpasswd" if is_unindented && has_colon && !self.follows_quote() => Some(Kind::Suspect),
             _ => Some(self.kind),
         }
     }
@@ -96,14 +90,12 @@ impl<'t> Field<'t> {
             return self.judge(literals::element_text(text, start)?, Encoding::Xml);
         }
         if self.joint == Joint::Fallback {
-            let end =
-                skip(within(text, start, LONGEST_JUDGED), start, |byte| !b"{}\n".contains(&byte));
+            let end = skip(within(text, start, LONGEST_JUDGED), start, |byte| !b"{}\n".contains(&byte));
             return self.judge(start..end, Encoding::Plain).filter(|_| byte_at(text, end) == b'}');
         }
         let is_header = matches!(self.kind, Kind::Authorization | Kind::Cookie);
         // Headers are often dumped as lists, and Python marks bytes and raw strings with a letter.
-        let opener =
-            usize::from(matches!(text[start], b'b' | b'r') || is_header && text[start] == b'[');
+        let opener = usize::from(matches!(text[start], b'b' | b'r') || is_header && text[start] == b'[');
         if let Some(quote) = Quote::at(text, start + opener) {
             return self.quoted(quote, start + opener + quote.width());
         }
@@ -124,21 +116,13 @@ impl<'t> Field<'t> {
             Kind::Cookie => headers::cookies(&self.text[..range.end], range.start),
             kind => {
                 let range = values::secret_part(kind, self.text, range)?;
-                Some(Finding::new(
-                    range,
-                    if kind == Kind::Login { Encoding::Login } else { encoding },
-                ))
+                Some(Finding::new(range, if kind == Kind::Login { Encoding::Login } else { encoding }))
             }
         }
     }
 
     /// Judges the start of a value, and only then reads all of it.
-    fn judge_until(
-        &self,
-        start: usize,
-        end_of: fn(&[u8], usize) -> usize,
-        encoding: Encoding,
-    ) -> Option<Finding> {
+    fn judge_until(&self, start: usize, end_of: fn(&[u8], usize) -> usize, encoding: Encoding) -> Option<Finding> {
         let head = start..end_of(within(self.text, start, LONGEST_JUDGED), start);
         let mut finding = self.judge(head.clone(), encoding)?;
         if head.len() + 1 >= LONGEST_JUDGED {

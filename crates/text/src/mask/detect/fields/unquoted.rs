@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::Field;
 use crate::mask::bytes::{
-    byte_at, contains, is_blank, is_identifier, is_line_break, rest, skip, starts_with_any_case,
-    within,
+    byte_at, contains, is_blank, is_identifier, is_line_break, rest, skip, starts_with_any_case, within,
 };
 use crate::mask::detect::code::{self, Setting};
 use crate::mask::detect::layout::{self, Joint};
@@ -16,8 +15,7 @@ use crate::mask::finding::{Encoding, Finding};
 use crate::mask::word_set::WordSet;
 
 /// Take their secret after a space, and never occur in prose.
-static DIRECTIVES: WordSet =
-    WordSet::new("requirepass masterauth rootpw bindpw auth_pass auth-pass");
+static DIRECTIVES: WordSet = WordSet::new("requirepass masterauth rootpw bindpw auth_pass auth-pass");
 
 impl Field<'_> {
     pub(super) fn after_equals(&self) -> Option<Finding> {
@@ -25,8 +23,7 @@ impl Field<'_> {
         let is_variable = names::is_variable(self.name());
         if is_blank(text[start]) {
             let value = literals::line_value(text, self.column.map(|_| start)?);
-            let is_value = values::looks_like_credential(&text[value.clone()])
-                && !contains(&text[value.clone()], "=");
+            let is_value = values::looks_like_credential(&text[value.clone()]) && !contains(&text[value.clone()], "=");
             return self.judge(value, Encoding::Plain).filter(|_| is_value);
         }
         if matches!(self.before(), b'?' | b'&') {
@@ -51,8 +48,7 @@ impl Field<'_> {
         if code::is_code(&text[word.clone()], setting) {
             return None;
         }
-        let has_more_options =
-            matches!(byte_at(text, word.end), b';' | b'&' | b',') && !is_variable;
+        let has_more_options = matches!(byte_at(text, word.end), b';' | b'&' | b',') && !is_variable;
         if self.column.is_some() && !has_more_options && !self.name().starts_with(b"--") {
             return self.judge(literals::variable_value(text, start), Encoding::Plain);
         }
@@ -76,7 +72,8 @@ impl Field<'_> {
             _ => (value, Setting::Unknown),
         };
 
-        let is_alias = matches!(value, [b'*', name @ ..] if name.iter().all(|&b| b.is_ascii_lowercase() || b"-_".contains(&b)));
+        let is_alias =
+            matches!(value, [b'*', name @ ..] if name.iter().all(|&b| b.is_ascii_lowercase() || b"-_".contains(&b)));
         if let Some(finding) = self.after_type(range.clone()) {
             return Some(finding);
         }
@@ -95,8 +92,8 @@ impl Field<'_> {
     /// The literal in `password: str = "x"`.
     fn after_type(&self, value: Range<usize>) -> Option<Finding> {
         let type_end = skip(self.text, value.start, |byte| is_identifier(byte) || byte == b'&');
-        let is_typed = code::is_type(&self.text[value.start..type_end])
-            && rest(self.text, type_end).starts_with(b" = ");
+        let is_typed =
+            code::is_type(&self.text[value.start..type_end]) && rest(self.text, type_end).starts_with(b" = ");
         let quote = Quote::at(self.text, type_end + 3).filter(|_| is_typed)?;
         self.quoted(quote, type_end + 3 + quote.width())
     }
@@ -106,30 +103,18 @@ impl Field<'_> {
         let text = self.text;
         let end = literals::short_word(text, start).end;
         let word = text.get(start..end)?;
-        let is_explicit = names::is_variable(self.name())
-            && self.name().contains(&b'_')
-            && self.joint != Joint::TightColon;
-        let is_number =
-            self.kind == Kind::Password && word.len() >= 6 && word.iter().all(u8::is_ascii_digit);
+        let is_explicit =
+            names::is_variable(self.name()) && self.name().contains(&b'_') && self.joint != Joint::TightColon;
+        let is_number = self.kind == Kind::Password && word.len() >= 6 && word.iter().all(u8::is_ascii_digit);
         let fits = match self.joint {
             _ if self.before() == b':' && self.joint == Joint::TightColon => false,
-            Joint::TightColon if self.kind != Kind::Password && self.column.is_none() => {
-                values::looks_random(word)
-            }
-            _ => {
-                is_number
-                    || values::looks_like_credential(word)
-                    || is_explicit && !values::is_prose_word(word)
-            }
+            Joint::TightColon if self.kind != Kind::Password && self.column.is_none() => values::looks_random(word),
+            _ => is_number || values::looks_like_credential(word) || is_explicit && !values::is_prose_word(word),
         };
         if let Some(finding) = self.after_type(start..end) {
             return Some(finding);
         }
-        let setting = if layout::is_declared(text, &self.name) {
-            Setting::Statement
-        } else {
-            Setting::Argument
-        };
+        let setting = if layout::is_declared(text, &self.name) { Setting::Statement } else { Setting::Argument };
         if !fits || word.ends_with(b":") || code::is_code(word, setting) {
             return None;
         }
@@ -138,12 +123,8 @@ impl Field<'_> {
 
     pub(super) fn after_space(&self) -> Option<Finding> {
         let (text, start) = (self.text, self.start);
-        if let Some(verb) =
-            ["is: ", "is "].iter().find(|verb| starts_with_any_case(&text[start..], verb))
-        {
-            return self
-                .in_sentence(start + verb.len())
-                .filter(|_| matches!(self.kind, Kind::Password | Kind::Token));
+        if let Some(verb) = ["is: ", "is "].iter().find(|verb| starts_with_any_case(&text[start..], verb)) {
+            return self.in_sentence(start + verb.len()).filter(|_| matches!(self.kind, Kind::Password | Kind::Token));
         }
         let takes_any_word = self.takes_any_word();
         if !takes_any_word && self.column.is_none() {
@@ -153,10 +134,8 @@ impl Field<'_> {
         let word = &text[start..end];
         // As in a program's help: `--password PASSWORD`, `--token string`.
         let is_label = !DIRECTIVES.contains(self.name())
-            && (code::is_type(word)
-                || !word.iter().any(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()));
-        let is_argument =
-            !is_label && !values::is_prose_word(word) && !b"-|<>&[(#".contains(&text[start]);
+            && (code::is_type(word) || !word.iter().any(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()));
+        let is_argument = !is_label && !values::is_prose_word(word) && !b"-|<>&[(#".contains(&text[start]);
         if !(is_argument && takes_any_word
             || self.takes_credential(word, end) && !code::is_code(word, Setting::Unknown))
         {
@@ -178,13 +157,8 @@ impl Field<'_> {
 
     /// Whether this is a line of just a name and a credential, as in `password hunter22`.
     pub(super) fn takes_credential(&self, value: &[u8], end: usize) -> bool {
-        let is_last = is_line_break(byte_at(
-            self.text,
-            skip(self.text, end, |byte| is_blank(byte) || byte == b';'),
-        ));
-        let is_telling = self.kind == Kind::Password
-            || names::is_compound(self.name())
-            || values::looks_random(value);
+        let is_last = is_line_break(byte_at(self.text, skip(self.text, end, |byte| is_blank(byte) || byte == b';')));
+        let is_telling = self.kind == Kind::Password || names::is_compound(self.name()) || values::looks_random(value);
         self.column.is_some() && is_last && is_telling && values::looks_like_credential(value)
     }
 }
