@@ -79,13 +79,23 @@ impl Tool for GetStats {
 
 async fn sample(host: &dyn Host, id: ContainerId, name: String) -> Result<Row> {
     let path = ApiPath::new(["containers", id.as_str(), "stats"]).query("stream", 0).query("one-shot", 1);
-    let first: Value = host.json(&path).await?;
+    let first = reading(host, &path).await?;
     // An engine that does not know `one-shot` has taken two readings itself.
     if first["precpu_stats"]["system_cpu_usage"].as_u64().is_some_and(|usage| usage > 0) {
         return Ok(row(name, &first["precpu_stats"], &first));
     }
     tokio::time::sleep(WINDOW).await;
-    Ok(row(name, &first["cpu_stats"], &host.json(&path).await?))
+    Ok(row(name, &first["cpu_stats"], &reading(host, &path).await?))
+}
+
+/// The Engine sends nothing for a container that is removed while it is asked.
+async fn reading(host: &dyn Host, path: &ApiPath) -> Result<Value> {
+    match host.get(path).await? {
+        body if body.is_empty() => {
+            Err(Error::new(Code::NotFound, "The container is gone.", "list_containers shows the rest."))
+        }
+        body => quaymaster_model::docker::parse(&body),
+    }
 }
 
 fn row(name: String, cpu_before: &Value, stats: &Value) -> Row {
