@@ -5,11 +5,15 @@
 mod approval;
 mod catalog;
 mod cli;
+mod commands;
 mod containers;
+mod files;
 mod hosts;
 mod logs;
 mod operations;
 mod protocol;
 mod python;
+mod server;
 mod settings;
+mod ssh;
 mod support;

@@ -3,7 +3,9 @@
 mod address;
 mod connection;
 mod docker;
+mod files;
 mod secrets;
+mod ssh;
 mod vault;
 
 pub use address::{Address, HostSettings};

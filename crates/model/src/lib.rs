@@ -4,6 +4,7 @@ pub mod answer;
 pub mod context;
 pub mod docker;
 pub mod error;
+pub mod files;
 pub mod host;
 pub mod names;
 pub mod operation;

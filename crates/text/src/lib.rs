@@ -1,10 +1,12 @@
 //! Pure functions on text: masking, dotenv, log folding, tables.
 
 pub mod dotenv;
+pub mod edit;
 pub mod fit;
 pub mod logs;
 pub mod mask;
 pub mod nearest;
 pub mod render;
+pub mod shell;
 pub mod terminal;
 pub mod units;

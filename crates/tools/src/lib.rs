@@ -2,8 +2,10 @@
 
 mod catalog;
 mod docker;
+mod files;
 mod logs;
 mod operations;
+mod server;
 mod system;
 mod time;
 
@@ -12,7 +14,7 @@ use quaymaster_model::Definition;
 pub use catalog::search;
 
 pub fn all() -> Vec<Definition> {
-    vec![
+    let mut tools = vec![
         Definition::of::<system::ListHosts>(),
         Definition::of::<system::GetSystemInfo>(),
         Definition::of::<docker::ListContainers>(),
@@ -27,7 +29,9 @@ pub fn all() -> Vec<Definition> {
         Definition::of::<catalog::FindTools>(),
         Definition::of::<catalog::CallReadTool>(),
         Definition::of::<catalog::CallChangeTool>(),
-    ]
+    ];
+    tools.extend(files::tools().into_iter().chain(server::tools()));
+    tools
 }
 
 /// What nearly every tool needs.

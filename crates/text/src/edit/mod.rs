@@ -1,0 +1,1 @@
+//! Changes text in a file, and leaves every other byte as it was.

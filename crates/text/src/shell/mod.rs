@@ -1,0 +1,1 @@
+//! Reads shell commands, and proves some of them harmless.

@@ -1,0 +1,7 @@
+//! The files tools.
+
+use quaymaster_model::Definition;
+
+pub fn tools() -> Vec<Definition> {
+    vec![]
+}
