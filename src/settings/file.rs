@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::io::Read;
+use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
 use quaymaster_engine::{Protected, Retention};
+use quaymaster_hosts::Password;
 use quaymaster_model::Result;
 use serde::Deserialize;
 
@@ -20,6 +22,10 @@ pub struct File {
     pub toolsets: Option<Vec<String>>,
     pub state_dir: Option<PathBuf>,
     pub log_level: Option<String>,
+    pub container_name: Option<String>,
+    pub helper_image: Option<String>,
+    pub stacks_dir: Option<String>,
+    pub allow_commands: Vec<String>,
     pub hosts: BTreeMap<String, FileHost>,
     pub protected: Protected,
     pub retention: Retention,
@@ -31,6 +37,19 @@ pub struct FileHost {
     pub address: Option<String>,
     pub approval: Option<String>,
     pub cert_path: Option<PathBuf>,
+    pub ssh_user: Option<String>,
+    pub ssh_port: Option<NonZeroU16>,
+    pub ssh_key: Option<PathBuf>,
+    pub ssh_password: Option<Password>,
+    pub ssh_strict: Option<bool>,
+    pub ssh_config: Option<PathBuf>,
+    pub sudo: Option<bool>,
+    pub sudo_password: Option<Password>,
+    pub root_reads: Option<bool>,
+    pub file_roots: Option<Vec<String>>,
+    pub docker_socket: Option<String>,
+    pub docker_path: Option<String>,
+    pub stacks_dir: Option<String>,
 }
 
 impl File {
@@ -55,8 +74,9 @@ impl File {
             invalid(format!("{}, line {line}: {}.", path.display(), cause.message().trim()), "Mend that line.")
         })?;
         let folder = path.parent().unwrap_or(path);
-        let paths = file.hosts.values_mut().map(|host| &mut host.cert_path).chain([&mut file.state_dir]);
-        paths.flatten().for_each(|path| *path = resolve(path, folder));
+        let paths =
+            file.hosts.values_mut().flat_map(|host| [&mut host.cert_path, &mut host.ssh_key, &mut host.ssh_config]);
+        paths.chain([&mut file.state_dir]).flatten().for_each(|path| *path = resolve(path, folder));
         Ok(file)
     }
 }

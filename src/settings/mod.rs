@@ -3,6 +3,7 @@
 mod file;
 mod flags;
 mod hosts;
+mod server_mcp;
 mod variables;
 
 use std::path::{Path, PathBuf};
@@ -13,12 +14,16 @@ use quaymaster_engine::Settings;
 use quaymaster_model::plan::Mode;
 use quaymaster_model::tool::Toolset;
 use quaymaster_model::{Code, Error, Result};
+use quaymaster_text::mask::Secret;
 use quaymaster_text::nearest::nearest;
 use strum::VariantNames;
 use tracing::level_filters::LevelFilter;
 
 use file::File;
 pub use flags::Flags;
+
+const HELPER_IMAGE: &str = "busybox:1.37.0";
+const SANDBOX: &str = "mcp-container";
 
 pub struct Loaded {
     pub settings: Settings,
@@ -30,7 +35,8 @@ pub struct Loaded {
 pub fn load(flags: Flags) -> Result<Loaded> {
     let flags = variables::fill(flags)?;
     let folders = etcetera::choose_base_strategy().ok();
-    let default_file = folders.as_ref().map(|folders| folders.config_dir().join("quaymaster/config.toml"));
+    let default_folder = folders.as_ref().map(|folders| folders.config_dir().join("quaymaster"));
+    let default_file = default_folder.as_ref().map(|folder| folder.join("config.toml"));
     let path = flags.config.as_deref().map(absolute).or(default_file.filter(|path| path.symlink_metadata().is_ok()));
     let file = path.as_deref().map(File::read).transpose()?.unwrap_or_default();
 
@@ -45,15 +51,37 @@ pub fn load(flags: Flags) -> Result<Loaded> {
     let toolsets = toolsets.iter().flat_map(|list| list.split(',')).filter(|name| !name.trim().is_empty());
     let toolsets: Vec<Toolset> = toolsets.map(|name| choice("toolsets", name)).collect::<Result<_>>()?;
 
+    let is_sandbox_alone = !toolsets.is_empty() && toolsets.iter().all(|&toolset| toolset == Toolset::Sandbox);
+    let sandbox = flags.container_name.or(file.container_name).or(is_sandbox_alone.then(|| SANDBOX.to_owned()));
+    if sandbox.as_ref().is_some_and(|name| name.trim().is_empty()) {
+        return Err(invalid("The sandbox's container name is empty.", "Give --container-name a container's name."));
+    }
+    let default_toolset = if sandbox.is_some() { Toolset::Sandbox } else { Toolset::Core };
+
+    let helper_image = flags.helper_image.or(file.helper_image).unwrap_or_else(|| HELPER_IMAGE.to_owned());
+    let shared = hosts::Shared {
+        state_dir: &state_dir,
+        helper_image: &helper_image,
+        flag_stacks_dir: flags.stacks_dir,
+        file_stacks_dir: file.stacks_dir,
+    };
+    let hosts = hosts::merge(&flags.host, file.hosts, &shared)?;
+    let passwords = hosts.iter().flat_map(|host| [&host.ssh.password, &host.sudo_password]).flatten();
+    let secrets = passwords.filter_map(|password| Secret::new(password.expose())).chain(variables::secrets()).collect();
+
     let settings = Settings {
-        hosts: hosts::merge(&flags.host, file.hosts)?,
+        hosts,
         mode: if read_only { Mode::ReadOnly } else { approval.unwrap_or_default() },
-        toolsets: if toolsets.is_empty() { vec![Toolset::Core] } else { toolsets },
+        toolsets: if toolsets.is_empty() { vec![default_toolset] } else { toolsets },
         approve_command: approve_command(&state_dir, default_state.as_deref()),
+        own_paths: [Some(state_dir.clone()), path.clone(), default_folder].into_iter().flatten().collect(),
         state_dir,
         protected: file.protected,
         retention: file.retention,
-        secrets: variables::secrets(),
+        secrets,
+        sandbox,
+        helper_image,
+        allow_commands: file.allow_commands,
     };
     Ok(Loaded { settings, log_level: log_level(flags.log_level.or(file.log_level))?, file: path })
 }

@@ -1,56 +1,113 @@
 //! The environment, with the names that the replaced systems gave the same settings.
 
+use std::num::NonZeroU16;
+
 use quaymaster_hosts::variable;
-use quaymaster_model::Result;
+use quaymaster_model::{Error, Result};
 use quaymaster_text::mask::{Secret, secrets_in_variables};
 use tracing::level_filters::LevelFilter;
 
-use super::{Flags, invalid};
+use super::{Flags, invalid, server_mcp};
 
 /// Our name without `QUAYMASTER_`, and another that means the same. Ours wins.
-const OTHER_NAMES: &[(&str, &str)] = &[("READ_ONLY", "SERVER_MCP_READ_ONLY"), ("LOG_LEVEL", "LOG_LEVEL")];
+const OTHER_NAMES: &[(&str, &str)] = &[
+    ("READ_ONLY", "SERVER_MCP_READ_ONLY"),
+    ("LOG_LEVEL", "LOG_LEVEL"),
+    ("SSH_USER", "SERVER_MCP_SSH_USER"),
+    ("SSH_PORT", "SERVER_MCP_SSH_PORT"),
+    ("SSH_KEY", "SERVER_MCP_SSH_KEY"),
+    ("SSH_PASSWORD", "SERVER_MCP_SSH_PASSWORD"),
+    ("SSH_STRICT", "SERVER_MCP_SSH_STRICT"),
+    ("SUDO", "SERVER_MCP_SUDO"),
+    ("SUDO_PASSWORD", "SERVER_MCP_SUDO_PASSWORD"),
+    ("FILE_ROOTS", "SERVER_MCP_FILE_ROOTS"),
+    ("STACKS_DIR", "SERVER_MCP_STACKS"),
+    ("STACKS_DIR", "STACKY_STACKS_DIR"),
+];
+/// A host's name may follow these, which makes the variable that host's alone.
+const PREFIXES: [&str; 2] = ["QUAYMASTER_", "SERVER_MCP_"];
 
-/// The variable's value, and the name under which it was found.
-fn setting(name: &str) -> Option<(String, String)> {
-    let others = OTHER_NAMES.iter().filter(|(ours, _)| *ours == name).map(|(_, other)| (*other).to_owned());
-    std::iter::once(format!("QUAYMASTER_{name}"))
-        .chain(others)
-        .find_map(|name| Some((variable(&name)?.trim().to_owned(), name)))
+/// A variable that is set.
+pub struct Found {
+    name: String,
+    pub value: String,
 }
 
-fn text(name: &str) -> Option<String> {
-    setting(name).map(|(value, _)| value)
-}
-
-/// A misspelt value is an error, since reading it as false could turn a guard off.
-fn switch(name: &str) -> Result<Option<bool>> {
-    let Some((value, name)) = setting(name) else { return Ok(None) };
-    match value.to_ascii_lowercase().as_str() {
-        "1" | "true" | "yes" | "on" => Ok(Some(true)),
-        "0" | "false" | "no" | "off" => Ok(Some(false)),
-        _ => Err(invalid(format!("{name} cannot be `{value}`."), "Use true or false.")),
+impl Found {
+    pub fn text(self) -> String {
+        self.value.trim().to_owned()
     }
+
+    /// A misspelt value is an error, since reading it as false could turn a guard off.
+    pub fn switch(self) -> Result<bool> {
+        match self.value.trim().to_ascii_lowercase().as_str() {
+            "1" | "true" | "yes" | "on" => Ok(true),
+            "0" | "false" | "no" | "off" => Ok(false),
+            _ => Err(self.refuse("Use true or false.")),
+        }
+    }
+
+    pub fn port(self) -> Result<NonZeroU16> {
+        self.value.trim().parse().map_err(|_| self.refuse("Use a port from 1 to 65535."))
+    }
+
+    fn refuse(&self, next: &str) -> Error {
+        invalid(format!("{} cannot be `{}`.", self.name, self.value.trim()), next)
+    }
+}
+
+fn names(setting: &str) -> impl Iterator<Item = String> {
+    let others = OTHER_NAMES.iter().filter(move |(ours, _)| *ours == setting).map(|(_, other)| (*other).to_owned());
+    std::iter::once(format!("QUAYMASTER_{setting}")).chain(others)
+}
+
+fn first(mut names: impl Iterator<Item = String>) -> Option<Found> {
+    names.find_map(|name| Some(Found { value: variable(&name)?, name }))
+}
+
+pub fn for_all(setting: &str) -> Option<Found> {
+    first(names(setting))
+}
+
+pub fn for_host(host: &str, setting: &str) -> Option<Found> {
+    let host = host.to_uppercase().replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+    first(names(setting).filter_map(|name| {
+        PREFIXES.iter().find_map(|prefix| Some(format!("{prefix}{host}_{}", name.strip_prefix(prefix)?)))
+    }))
+}
+
+pub fn list(text: &str) -> impl Iterator<Item = &str> {
+    text.split([',', ';', '\n']).map(str::trim).filter(|item| !item.is_empty())
+}
+
+fn text(setting: &str) -> Option<String> {
+    for_all(setting).map(Found::text)
 }
 
 /// Other programs read `LOG_LEVEL` too, so a value meant for them is passed over.
 fn log_level() -> Option<String> {
-    let (level, name) = setting("LOG_LEVEL")?;
-    (name != "LOG_LEVEL" || level.parse::<LevelFilter>().is_ok()).then_some(level)
+    let found = for_all("LOG_LEVEL")?;
+    (found.name != "LOG_LEVEL" || found.value.trim().parse::<LevelFilter>().is_ok()).then(|| found.text())
 }
 
 /// Fills in what no flag gave.
 pub fn fill(flags: Flags) -> Result<Flags> {
-    let listed_hosts = || {
-        let list = text("HOST").unwrap_or_default();
-        list.split([',', ';', '\n']).map(str::trim).filter(|host| !host.is_empty()).map(str::to_owned).collect()
+    let host = match text("HOST") {
+        _ if !flags.host.is_empty() => flags.host,
+        Some(hosts) => list(&hosts).map(str::to_owned).collect(),
+        None => server_mcp::hosts(),
     };
     Ok(Flags {
-        host: if flags.host.is_empty() { listed_hosts() } else { flags.host },
+        host,
         config: flags.config.or_else(|| text("CONFIG").map(Into::into)),
         state_dir: flags.state_dir.or_else(|| text("STATE_DIR").map(Into::into)),
         approval: flags.approval.or_else(|| text("APPROVAL")),
-        read_only: flags.read_only.or(switch("READ_ONLY")?),
+        read_only: flags.read_only.or(for_all("READ_ONLY").map(Found::switch).transpose()?),
         toolsets: flags.toolsets.or_else(|| text("TOOLSETS")),
+        container_name: flags.container_name.or_else(|| text("CONTAINER_NAME")),
+        helper_image: flags.helper_image.or_else(|| text("HELPER_IMAGE")),
+        // Its variables are read for each host.
+        stacks_dir: flags.stacks_dir,
         log_level: flags.log_level.or_else(log_level),
     })
 }

@@ -17,6 +17,14 @@ pub struct Settings {
     pub approve_command: String,
     /// Quaymaster's own passwords and tokens.
     pub secrets: Vec<Secret>,
+    /// The container that is the only place that can be reached.
+    pub sandbox: Option<String>,
+    /// The image for probes, volumes and containers with no shell.
+    pub helper_image: String,
+    /// The shell commands that run unasked in `auto` mode.
+    pub allow_commands: Vec<String>,
+    /// Quaymaster's own settings and state on this machine, which no tool may touch.
+    pub own_paths: Vec<PathBuf>,
 }
 
 /// What no tool removes, in any mode.

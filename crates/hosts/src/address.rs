@@ -1,20 +1,10 @@
 use std::fmt;
+use std::net::Ipv6Addr;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use quaymaster_model::plan::Mode;
-use quaymaster_model::{Code, Error, HostName};
+use quaymaster_model::{Code, Error};
 use url::Url;
-
-#[derive(Clone, Debug)]
-pub struct HostSettings {
-    pub name: HostName,
-    pub address: Address,
-    /// Can only tighten the server's mode.
-    pub approval: Option<Mode>,
-    /// The folder that holds `ca.pem`, `cert.pem` and `key.pem`.
-    pub cert_path: Option<PathBuf>,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Address {
@@ -26,6 +16,46 @@ pub enum Address {
         port: u16,
         tls: bool,
     },
+    Ssh(SshTarget),
+}
+
+/// `[user@]host[:port]`. What is left out comes from the settings or from ssh config.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SshTarget {
+    pub user: Option<String>,
+    /// A name, an address or an ssh config alias.
+    pub host: String,
+    pub port: Option<u16>,
+}
+
+impl SshTarget {
+    pub fn parse(text: &str) -> Option<Self> {
+        let text = text.strip_prefix("ssh://").unwrap_or(text).trim_end_matches('/');
+        let (user, rest) = text.rsplit_once('@').map_or((None, text), |(user, rest)| (Some(user), rest));
+        let is_ipv6 = |host: &str| host.parse::<Ipv6Addr>().is_ok();
+        let (host, port) = match rest.rsplit_once(':') {
+            Some((host, port)) if !is_ipv6(rest) && !rest.ends_with(']') => (host, Some(port.parse().ok()?)),
+            _ => (rest, None),
+        };
+        let host = host.strip_prefix('[').and_then(|host| host.strip_suffix(']')).unwrap_or(host);
+        // Both reach `ssh -G`, and a shell through ProxyCommand.
+        let is_name = |name: &str, extra: &str| {
+            !name.is_empty() && !name.starts_with('-') && name.chars().all(|c| c.is_alphanumeric() || extra.contains(c))
+        };
+        let is_valid = (is_name(host, "._-+") || is_ipv6(host)) && user.is_none_or(|user| is_name(user, "._-+@\\"));
+        (is_valid && port != Some(0)).then(|| Self { user: user.map(str::to_owned), host: host.to_owned(), port })
+    }
+}
+
+impl fmt::Display for SshTarget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("ssh://")?;
+        if let Some(user) = &self.user {
+            write!(f, "{user}@")?;
+        }
+        if self.host.contains(':') { write!(f, "[{}]", self.host) } else { f.write_str(&self.host) }?;
+        self.port.map_or(Ok(()), |port| write!(f, ":{port}"))
+    }
 }
 
 impl FromStr for Address {
@@ -37,7 +67,7 @@ impl FromStr for Address {
             Error::new(
                 Code::InvalidSettings,
                 format!("`{text}` is not a host address."),
-                "Use local, unix:///PATH, tcp://HOST:PORT (TLS) or http://HOST:PORT (no TLS).",
+                "Use local, ssh://[USER@]HOST[:PORT], unix:///PATH, tcp://HOST:PORT (TLS) or http://HOST:PORT (no TLS).",
             )
         };
         if text.eq_ignore_ascii_case("local") {
@@ -46,6 +76,7 @@ impl FromStr for Address {
         let (scheme, rest) = text.split_once("://").ok_or_else(invalid)?;
         let tls = match scheme.to_ascii_lowercase().as_str() {
             "unix" if !rest.is_empty() => return Ok(Self::Unix(rest.into())),
+            "ssh" => return SshTarget::parse(rest).map(Self::Ssh).ok_or_else(invalid),
             "tcp" | "https" => true,
             "http" => false,
             _ => return Err(invalid()),
@@ -62,6 +93,7 @@ impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Local => f.write_str("local"),
+            Self::Ssh(target) => target.fmt(f),
             Self::Unix(path) => write!(f, "unix://{}", path.display()),
             Self::Tcp { host, port, tls: true } => write!(f, "tcp://{host}:{port}"),
             Self::Tcp { host, port, tls: false } => write!(f, "http://{host}:{port}"),
@@ -78,6 +110,9 @@ mod tests {
         for (given, shown) in [
             ("Local", "local"),
             ("unix:///run/my docker.sock", "unix:///run/my docker.sock"),
+            ("SSH://nas/", "ssh://nas"),
+            ("ssh://me@corp@[::1]:2222", "ssh://me@corp@[::1]:2222"),
+            ("ssh://fd00::1", "ssh://[fd00::1]"),
             ("TCP://nas", "tcp://nas:2376"),
             ("http://[::1]:80/", "http://[::1]:80"),
         ] {
@@ -88,6 +123,9 @@ mod tests {
     #[test]
     fn what_is_not_an_address_is_refused() {
         for given in ["", "nas", "unix://", "tcp://", "tcp://nas:99999", "tcp://nas/path", "ftp://nas"] {
+            assert!(given.parse::<Address>().is_err(), "{given}");
+        }
+        for given in ["ssh://", "ssh://-oProxyCommand", "ssh://me:word@nas", "ssh://nas:0", "ssh://a b", "ssh://@nas"] {
             assert!(given.parse::<Address>().is_err(), "{given}");
         }
     }

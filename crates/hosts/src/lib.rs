@@ -5,11 +5,14 @@ mod connection;
 mod docker;
 mod files;
 mod secrets;
+mod settings;
 mod ssh;
 mod vault;
 
-pub use address::{Address, HostSettings};
+pub use address::{Address, SshTarget};
 pub use connection::Connection;
+pub use settings::{HostSettings, Password, SshSettings};
+pub use ssh::Ssh;
 pub use vault::Vault;
 
 /// An environment variable, unless it is unset or empty.

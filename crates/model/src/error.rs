@@ -22,6 +22,10 @@ pub enum Code {
     TooLarge,
     Timeout,
     PermissionDenied,
+    HostUnreachable,
+    AuthFailed,
+    HostKeyChanged,
+    HostKeyUnknown,
     DockerUnavailable,
     DockerError,
     PortInUse,
@@ -44,7 +48,7 @@ pub enum Code {
 impl Code {
     /// No answer came, as opposed to a refusal.
     pub fn is_lost_contact(self) -> bool {
-        matches!(self, Self::Timeout | Self::DockerUnavailable | Self::Interrupted)
+        matches!(self, Self::Timeout | Self::HostUnreachable | Self::DockerUnavailable | Self::Interrupted)
     }
 }
 

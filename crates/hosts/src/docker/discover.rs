@@ -23,6 +23,10 @@ pub fn local_endpoint() -> Result<Endpoint> {
     }
 }
 
+pub fn no_ssh() -> Error {
+    Error::new(Code::DockerUnavailable, "Docker cannot be reached over SSH.", "Use a tcp:// address.")
+}
+
 pub fn cert_folder() -> PathBuf {
     variable("DOCKER_CERT_PATH").map_or_else(config_folder, PathBuf::from)
 }
@@ -44,6 +48,7 @@ fn endpoint(address: &str, tls: Option<PathBuf>) -> Result<Endpoint> {
     match address.parse()? {
         Address::Unix(path) => Ok(Endpoint::Unix(path)),
         Address::Tcp { host, port, .. } => Ok(Endpoint::Tcp { host, port, tls }),
+        Address::Ssh(_) => Err(no_ssh()),
         Address::Local => Ok(Endpoint::Unix(SYSTEM_SOCKET.into())),
     }
 }

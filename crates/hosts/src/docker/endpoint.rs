@@ -49,7 +49,8 @@ impl Connection for Pin<Box<dyn Duplex>> {
 impl Endpoint {
     pub fn of(settings: &HostSettings) -> Result<Self> {
         match &settings.address {
-            Address::Local => discover::local_endpoint(),
+            Address::Local => settings.docker_socket.clone().map(Self::Unix).map_or_else(discover::local_endpoint, Ok),
+            Address::Ssh(_) => Err(discover::no_ssh()),
             Address::Unix(path) => Ok(Self::Unix(path.clone())),
             Address::Tcp { host, port, tls } => {
                 let tls = tls.then(|| settings.cert_path.clone().unwrap_or_else(discover::cert_folder));

@@ -7,4 +7,4 @@ mod refusal;
 mod version;
 
 pub use client::Client;
-pub use endpoint::Endpoint;
+pub use endpoint::{Duplex, Endpoint};

@@ -1,1 +1,86 @@
-//! SSH connections.
+//! Byte streams to a host over SSH, on one connection that is opened on first use and then kept.
+
+mod channel;
+mod config;
+mod known_hosts;
+mod link;
+mod login;
+mod pool;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use quaymaster_model::{Code, Error, Result};
+use tokio::time::{Instant, sleep};
+
+use crate::HostSettings;
+use channel::Pipe;
+use link::{Kind, Link, Refusal};
+use pool::Pool;
+
+/// How long a call waits for one of the host's sessions to come free.
+const QUEUE_DEADLINE: Duration = Duration::from_secs(20);
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+
+#[derive(Clone)]
+pub struct Ssh(Arc<Pool>);
+
+impl Ssh {
+    pub fn new(settings: &HostSettings) -> Self {
+        Self(Arc::new(Pool::new(settings.clone())))
+    }
+
+    /// A fresh `/bin/sh`, with stderr merged into stdout. The login shell may print a banner first.
+    pub async fn shell(&self) -> Result<Pipe> {
+        let deadline = Instant::now() + QUEUE_DEADLINE;
+        let mut pause = Duration::from_millis(10);
+        loop {
+            if let Some(pipe) = self.on_main(Kind::Shell).await? {
+                return Ok(pipe);
+            }
+            let known = self.0.overflow();
+            for link in &known {
+                if let Ok(pipe) = link.open(Kind::Shell).await {
+                    return Ok(pipe);
+                }
+            }
+            if self.0.grow(known.len()).await {
+                pause = Duration::from_millis(10);
+            } else {
+                sleep(pause).await;
+                pause = LONGEST_PAUSE.min(pause * 2);
+            }
+            if Instant::now() > deadline {
+                let seconds = QUEUE_DEADLINE.as_secs();
+                return Err(Error::new(
+                    Code::Timeout,
+                    format!("sshd on {} refused a further session for {seconds}s.", self.0.name()),
+                    "Wait for running commands to end, or raise MaxSessions in its sshd_config.",
+                ));
+            }
+        }
+    }
+
+    /// A stream to a Unix socket on the host. `None` if sshd forbids that or cannot connect to it.
+    pub async fn socket(&self, path: &str) -> Result<Option<Pipe>> {
+        self.on_main(Kind::Socket(path.to_owned())).await
+    }
+
+    /// A kept connection may have died unnoticed. Nothing has run yet, so a second try is safe.
+    async fn on_main(&self, kind: Kind) -> Result<Option<Pipe>> {
+        let attempt = async |link: Arc<Link>| link.open(kind.clone()).await;
+        let mut opened = attempt(self.0.main().await?).await;
+        if matches!(opened, Err(Refusal::Lost)) {
+            opened = attempt(self.0.main().await?).await;
+        }
+        match opened {
+            Ok(pipe) => Ok(Some(pipe)),
+            Err(Refusal::Refused) => Ok(None),
+            Err(Refusal::Lost) => Err(Error::new(
+                Code::HostUnreachable,
+                format!("The SSH connection to {} was lost.", self.0.name()),
+                "Check the host and the network, then try again.",
+            )),
+        }
+    }
+}
