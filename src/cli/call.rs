@@ -39,7 +39,7 @@ async fn call_and_confirm(engine: &Arc<Engine>, given: &Arguments) -> Result<Rep
             reply = call(engine, &given.tool, arguments, true).await?;
         }
     }
-    // The operation lives in this process, so there is no leaving it to run alone.
+    // Unless it is a lone command, the operation lives in this process and cannot be left alone.
     while let Some(id) = engine.still_running(&reply) {
         let arguments = tool::Arguments::from_iter([
             ("id".to_owned(), id.as_str().into()),

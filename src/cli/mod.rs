@@ -13,7 +13,8 @@ use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 use quaymaster_engine::{ActivityFilter, Engine, Exit};
-use quaymaster_model::OperationId;
+use quaymaster_hosts::{COMMAND_MARK, variable};
+use quaymaster_model::{Code, Error, OperationId, Result};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::settings::{self, Flags};
@@ -72,6 +73,9 @@ impl Cli {
         let engine = Engine::new(loaded.settings, quaymaster_tools::all());
         logging::start(loaded.log_level, engine.exit());
         let work = async {
+            if let Err(error) = may_act(self.command.as_ref(), &engine).await {
+                return Format::default().show(&engine.exit().reply(Err(error)));
+            }
             let code = run_command(self.command, &engine, loaded.file.as_deref()).await;
             engine.drain().await;
             code
@@ -83,6 +87,15 @@ impl Cli {
         let _ = tokio::time::timeout(SHUTDOWN_GRACE, engine.drain()).await;
         ExitCode::from(STOPPED_BY_SIGNAL)
     }
+}
+
+/// Otherwise one approved command could approve all others, or start a server that asks nobody.
+async fn may_act(command: Option<&Command>, engine: &Engine) -> Result<()> {
+    if variable(COMMAND_MARK).is_some() && !matches!(command, Some(Command::Tools { .. })) {
+        let message = "Quaymaster does not act inside a command that Quaymaster started.";
+        return Err(Error::new(Code::NotApproved, message, "Ask the user to run this in their own terminal."));
+    }
+    if command.is_none() { engine.check_sandbox().await } else { Ok(()) }
 }
 
 async fn run_command(command: Option<Command>, engine: &Arc<Engine>, file: Option<&Path>) -> ExitCode {

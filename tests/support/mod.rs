@@ -1,5 +1,6 @@
 pub mod lab;
 pub mod mcp;
+pub mod places;
 mod scenes;
 pub mod stand_in;
 mod table;

@@ -42,7 +42,7 @@ pub fn same_name(one: &str, other: &str) -> bool {
     letters(one).eq(letters(other))
 }
 
-/// The tool's own arguments in their one spelling, with defaults filled in, and the shared ones.
+/// The arguments that approval is bound to, in their one spelling and with defaults filled in, and the rest.
 pub fn read(tool: &Definition, given: Arguments) -> Result<(Arguments, Shared)> {
     let mut own = object(&tool.signature().schema, given, &|| format!("Usage: {}", tool.usage()))?;
     let mut take = |name: &str| {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use quaymaster_model::tool::Reach;
-use quaymaster_model::{Code, Context, Error, Host, Outcome, Result};
+use quaymaster_model::{Code, Error, Outcome, Result};
 
 use crate::arguments::{self, Shared};
 use crate::change::Request;
+use crate::invoke::Leave;
 use crate::server::View;
 use crate::{Call, Client, Engine, Response, fleet};
 
@@ -24,7 +25,7 @@ impl Engine {
         let view = View { engine: self, caller: &call.caller, client: Some(client) };
         let (mut name, mut given) = (call.tool, call.arguments);
         let mut outer: Option<Shared> = None;
-        let mut may_plan = true;
+        let mut may_change = true;
         loop {
             let tool = self.tool(&name)?;
             let (arguments, shared) = arguments::read(tool, given)?;
@@ -33,21 +34,18 @@ impl Engine {
             if tool.reach == Reach::Fleet && hosts.len() > 1 {
                 return Ok(Response::Reply(self.exit.reply(fleet::ask_all(tool, &arguments, &hosts, &view).await)));
             }
-            let host = hosts.first().map(|&host| host as &dyn Host);
-            let request =
-                (may_plan && tool.can_plan()).then(|| Request::new(&view, client, tool, host, &arguments, &shared));
-            if let Some(request) = &request
+            let host = hosts.first().copied();
+            let request = tool.can_plan().then(|| Request::new(&view, client, tool, host, &arguments, &shared));
+            if let Some(request) = request.as_ref().filter(|_| may_change)
                 && let Some(response) = request.continue_earlier(call.answer.as_ref()).await?
             {
                 return Ok(response);
             }
-            match (tool.call(arguments.clone(), &Context { host, server: &view }).await?, request) {
-                (Outcome::Answer(answer), _) => {
-                    return Ok(Response::Reply(self.exit.reply(Ok(answer))));
-                }
-                (Outcome::Plan(plan), Some(request)) => return request.propose(*plan).await,
-                (Outcome::Plan(plan), None) => {
-                    let message = format!("This is a change, not a read: {}.", plan.summary);
+            match (view.invoke(tool, host, &arguments, Leave::None).await?, request) {
+                (Outcome::Answer(answer), _) => return Ok(Response::Reply(self.exit.reply(Ok(answer)))),
+                (Outcome::Plan(plan), Some(request)) if may_change || plan.is_harmless() => return request.propose(*plan).await,
+                (Outcome::Plan(plan), _) => {
+                    let message = format!("This needs approval, so it is no plain read: {}.", plan.summary);
                     return Err(Error::new(Code::NotARead, message, "Use call_change_tool."));
                 }
                 (Outcome::Forward { .. }, _) if outer.is_some() => {
@@ -57,7 +55,7 @@ impl Engine {
                     ));
                 }
                 (Outcome::Forward { tool: inner, arguments }, _) => {
-                    (name, given, may_plan) = (inner, arguments, tool.can_plan());
+                    (name, given, may_change) = (inner, arguments, tool.can_plan());
                 }
             }
             outer = Some(shared);

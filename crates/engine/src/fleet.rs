@@ -3,10 +3,11 @@
 use futures_util::{StreamExt, stream};
 use quaymaster_hosts::Connection;
 use quaymaster_model::tool::{Arguments, Reach};
-use quaymaster_model::{Answer, Context, Definition, Error, Host, HostName, Outcome, Result};
+use quaymaster_model::{Answer, Definition, Error, Host, HostName, Outcome, Result};
 use serde_json::{Map, Value, json};
 
 use crate::Engine;
+use crate::invoke::Leave;
 use crate::server::View;
 
 const MOST_AT_ONCE: usize = 32;
@@ -43,7 +44,7 @@ pub async fn ask_all(
     let mut asked = Vec::new();
     for &host in hosts {
         asked.push(async move {
-            match tool.call(arguments.clone(), &Context { host: Some(host), server: view }).await? {
+            match view.invoke(tool, Some(host), arguments, Leave::None).await? {
                 Outcome::Answer(answer) => Ok(answer),
                 _ => Err(Error::argument("A change must name one host.", "Give `host` a single name.")),
             }

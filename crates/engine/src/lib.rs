@@ -6,7 +6,9 @@ mod change;
 mod client;
 mod exit;
 mod fleet;
+mod invoke;
 mod journal;
+mod output;
 mod policy;
 mod report;
 mod run;
@@ -44,7 +46,11 @@ pub struct Engine {
 
 impl Engine {
     /// Opens no connection and no database, so that the first reply is quick.
-    pub fn new(settings: Settings, catalog: Vec<Definition>) -> Arc<Self> {
+    pub fn new(settings: Settings, mut catalog: Vec<Definition>) -> Arc<Self> {
+        if settings.sandbox.is_some() {
+            catalog.retain(|tool| tool.toolsets.contains(&Toolset::Sandbox) || tool.name == "get_operation");
+            catalog.iter_mut().for_each(|tool| tool.is_sandboxed = true);
+        }
         let keys = Keys::load(&settings.state_dir);
         let vault = Arc::new(Vault::new(keys.tag_key()));
         vault.learn(settings.secrets.iter().cloned());
@@ -74,7 +80,7 @@ impl Engine {
 
     /// The tools that a client is shown. The rest can still be called.
     pub fn listed_tools(&self) -> impl Iterator<Item = &Definition> {
-        let chosen = &self.settings.toolsets;
+        let chosen = if self.settings.sandbox.is_some() { &[Toolset::Sandbox][..] } else { &self.settings.toolsets };
         let all = chosen.contains(&Toolset::All);
         self.catalog.iter().filter(move |tool| all || tool.toolsets.iter().any(|set| chosen.contains(set)))
     }
@@ -114,7 +120,10 @@ impl Engine {
 
     fn mode(&self, host: &HostName) -> Mode {
         let of_host = self.connection(host).ok().and_then(|host| host.settings.approval);
-        self.settings.mode.max(of_host.unwrap_or(Mode::Off))
+        match self.settings.mode.max(of_host.unwrap_or(Mode::Off)) {
+            mode if mode != Mode::ReadOnly && self.settings.sandbox.is_some() => Mode::Off,
+            mode => mode,
+        }
     }
 }
 

@@ -1,8 +1,10 @@
 //! Decides what a plan needs before it may run. The strictest rule wins.
 
+use quaymaster_model::command::Origin;
 use quaymaster_model::operation::{Approval, Need};
-use quaymaster_model::plan::{Hazard, Mode, Resource, Risk};
+use quaymaster_model::plan::{Action, Hazard, Mode, Resource, ResourceKind, Risk};
 use quaymaster_model::{Code, Error, Plan, Result};
+use quaymaster_text::shell;
 
 use crate::Protected;
 
@@ -19,11 +21,14 @@ pub struct Circumstances {
     pub granted: bool,
     /// The plan only stops an operation that the same caller started.
     pub stops_own_work: bool,
+    pub is_harmless: bool,
+    /// `auto` treats it as `ask` does.
+    pub needs_care: bool,
 }
 
 /// What is refused whoever approves it.
 pub fn permit(plan: &Plan, mode: Mode, protected: &Protected) -> Result<()> {
-    if mode == Mode::ReadOnly {
+    if mode == Mode::ReadOnly && !plan.is_harmless() {
         let message = format!("{} is read-only, so this is refused: {}.", plan.host, plan.summary);
         return Err(Error::new(Code::ReadOnly, message, "Tell the user. Only they can change the approval mode."));
     }
@@ -37,18 +42,42 @@ pub fn permit(plan: &Plan, mode: Mode, protected: &Protected) -> Result<()> {
 }
 
 fn protection(hazard: &Hazard, protected: &Protected) -> Option<String> {
-    let Hazard::Removes { resource, stack, .. } = hazard;
+    let (resource, stack) = match hazard {
+        Hazard::Removes { resource, stack, .. } => (resource, stack),
+        Hazard::RemovesUnnamed(kind) => {
+            let own_kind = match kind {
+                ResourceKind::Container => protected.containers.first(),
+                ResourceKind::Volume => protected.volumes.first(),
+                ResourceKind::Stack => None,
+            };
+            return own_kind.or(protected.stacks.first()).map(|name| format!("{name}, and the command does not name what it removes"));
+        }
+        Hazard::Other(_) => return None,
+    };
     let lists = |names: &[String], name: &str| names.iter().any(|listed| listed.trim().eq_ignore_ascii_case(name));
     let is_named = match resource {
         Resource::Container(name) => lists(&protected.containers, name),
         Resource::Volume(name) => lists(&protected.volumes, name),
+        Resource::Stack(name) => lists(&protected.stacks, name),
     };
     let by_stack = stack.as_ref().filter(|stack| lists(&protected.stacks, stack)).map(|stack| format!("stack {stack}"));
     is_named.then(|| resource.to_string()).or(by_stack)
 }
 
+/// Root, and the caller's own shell text, unless the settings allow that very command.
+pub fn needs_care(plan: &Plan, allowed: &[String]) -> bool {
+    plan.needs_root()
+        || plan.all_steps().any(|step| match &step.action {
+            Action::Run(command) => command.origin() == Origin::Caller && !shell::is_allowed(&command.text, allowed),
+            Action::Input { .. } => true,
+            _ => false,
+        })
+}
+
 pub fn rule(mode: Mode, risk: Risk, circumstances: Circumstances) -> Ruling {
+    let mode = if mode == Mode::Auto && circumstances.needs_care { Mode::Ask } else { mode };
     match (mode, risk) {
+        _ if circumstances.is_harmless => Ruling::Run(Approval::Needless),
         (Mode::Off, _) | (Mode::Auto, Risk::Ordinary) => Ruling::Run(Approval::Policy),
         (_, Risk::Destructive) => Ruling::Wait(Need::Person),
         (Mode::Ask, _) if circumstances.stops_own_work => Ruling::Run(Approval::Policy),

@@ -1,10 +1,11 @@
 //! The engine as a tool sees it.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use async_trait::async_trait;
-use quaymaster_model::context::Server;
+use quaymaster_model::context::{Server, Watch};
+use quaymaster_model::fence::Fence;
+use quaymaster_model::place::Place;
 use quaymaster_model::operation::{Operation, OperationFilter};
 use quaymaster_model::plan::Mode;
 use quaymaster_model::{Answer, Caller, Definition, Host, HostName, OperationId, Plan, Result};
@@ -41,9 +42,24 @@ impl Server for View<'_> {
         self.engine.exit.masker()
     }
 
+    async fn fence(&self, host: &HostName, place: &Place) -> Result<Fence> {
+        let settings = &self.engine.settings;
+        if settings.sandbox.is_some() {
+            return Ok(Fence::default());
+        }
+        let own = settings.own_paths.iter().map(|path| path.canonicalize().unwrap_or(path.clone()).to_string_lossy().into_owned());
+        let own = own.filter(|_| place.container.is_none()).collect();
+        Ok(Fence { roots: self.engine.connection(host)?.file_roots(place).await?, own, guards_secrets: true })
+    }
+
+    async fn has_journal(&self) -> bool {
+        self.engine.check_state().await.is_ok()
+    }
+
     async fn operations(&self, filter: OperationFilter) -> Result<Vec<Operation>> {
         self.engine.recover().await?;
-        Ok(self.engine.journal.list(filter).await?.into_iter().map(|stored| self.engine.runs.latest(stored)).collect())
+        let stored = self.engine.journal.list(filter).await?.into_iter().filter(|operation| self.engine.can_see(operation));
+        Ok(stored.map(|stored| self.engine.runs.latest(stored)).collect())
     }
 
     async fn operation(&self, id: &OperationId) -> Result<Operation> {
@@ -56,7 +72,18 @@ impl Server for View<'_> {
         Ok(self.engine.journal.order(id).await?.plan)
     }
 
-    async fn report(&self, id: &OperationId, wait: Duration) -> Result<Answer> {
-        self.follow(id, wait).await
+    async fn report(&self, id: &OperationId, watch: Watch) -> Result<Answer> {
+        self.follow(id, watch).await
+    }
+}
+
+impl Engine {
+    /// From a sandbox, the operations of other servers that share the state folder do not exist.
+    pub(crate) fn can_see(&self, operation: &Operation) -> bool {
+        let container = operation.place.as_ref().and_then(|place| place.container.as_ref());
+        self.settings.sandbox.as_ref().is_none_or(|sandbox| {
+            let is_inside = container.is_some_and(|container| container.name == *sandbox || container.id.as_str().starts_with(sandbox.as_str()));
+            (is_inside && self.own_host(operation).is_ok()) || operation.owner == *self.journal.owner()
+        })
     }
 }

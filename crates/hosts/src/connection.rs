@@ -2,29 +2,32 @@ use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use quaymaster_model::docker::{ApiPath, Container, Listed, parse};
-use quaymaster_model::host::{ByteStream, EngineLink};
+use quaymaster_model::docker::{ApiPath, Container, parse};
+use quaymaster_model::command::{Glance, Start};
+use quaymaster_model::fence::Fence;
+use quaymaster_model::host::{ByteStream, EngineLink, GlanceLimit};
 use quaymaster_model::plan::EngineCall;
-use quaymaster_model::{ContainerId, Host, HostName, Result};
+use quaymaster_model::{Host, HostName, Result};
+use quaymaster_text::shell::ReadCommand;
 use serde_json::Value;
-use tokio::sync::Mutex;
 
 use crate::docker::{Client, Endpoint};
 use crate::secrets::Learner;
+use crate::shell::{Opener, Shells};
 use crate::{Address, HostSettings, Vault};
 
 /// One host. Nothing is looked up or opened until it is first used.
 pub struct Connection {
     pub settings: HostSettings,
     docker: OnceLock<Result<Client>>,
-    learner: Learner,
-    /// The newest container when all were last inspected.
-    newest_surveyed: Mutex<Option<ContainerId>>,
+    pub(crate) shells: Shells,
+    pub(crate) learner: Learner,
 }
 
 impl Connection {
     pub fn new(settings: HostSettings, vault: Arc<Vault>) -> Self {
-        Self { settings, docker: OnceLock::new(), learner: Learner::new(vault), newest_surveyed: Mutex::default() }
+        let shells = Shells::new(Opener::new(&settings));
+        Self { settings, docker: OnceLock::new(), shells, learner: Learner::new(vault) }
     }
 
     /// Sends a request that changes something. It is never sent twice.
@@ -32,7 +35,7 @@ impl Connection {
         self.docker()?.send(call).await
     }
 
-    fn docker(&self) -> Result<&Client> {
+    pub(crate) fn docker(&self) -> Result<&Client> {
         let client = || Ok(Client::new(self.settings.name.clone(), Endpoint::of(&self.settings)?));
         self.docker.get_or_init(client).as_ref().map_err(Clone::clone)
     }
@@ -67,22 +70,15 @@ impl Host for Connection {
         let docker = self.docker()?;
         let container = Container::new(Value::Object(parse(&docker.get(path).await?)?));
         self.learner.learn_container(&container);
-        if docker.endpoint().is_on_this_machine() {
-            self.learner.learn_env_files(&container);
-        }
+        self.learn_env_files(&container).await;
         Ok(container)
     }
 
-    async fn learn_secrets(&self) -> Result<()> {
-        let host: &dyn Host = self;
-        let newest: Vec<Listed> = host.json(&ApiPath::new(["containers", "json"]).query("limit", 1)).await?;
-        let newest = newest.into_iter().next().map(|container| container.id);
-        let mut surveyed = self.newest_surveyed.lock().await;
-        if *surveyed != newest {
-            let all = host.containers().await?;
-            host.inspect_all(&all.iter().filter(|one| !self.learner.knows(&one.id)).collect::<Vec<_>>()).await?;
-            *surveyed = newest;
-        }
-        Ok(())
+    async fn learn_secrets(&self) {
+        self.survey().await;
+    }
+
+    async fn glance(&self, start: &Start, read: &ReadCommand, fence: &Fence, limit: GlanceLimit) -> Result<Glance> {
+        self.run_read(start, read, fence, limit).await
     }
 }

@@ -4,8 +4,12 @@ mod address;
 mod connection;
 mod docker;
 mod files;
+mod glance;
+mod jobs;
+mod places;
 mod secrets;
 mod settings;
+mod shell;
 mod ssh;
 mod vault;
 
@@ -13,7 +17,11 @@ pub use address::{Address, SshTarget};
 pub use connection::Connection;
 pub use settings::{HostSettings, Password, SshSettings};
 pub use ssh::Ssh;
+pub use jobs::{Cursor, Life, Sight};
 pub use vault::Vault;
+
+/// Set in every shell that Quaymaster starts, so that its command line can refuse to act there.
+pub const COMMAND_MARK: &str = "QUAYMASTER_COMMAND";
 
 /// An environment variable, unless it is unset or empty.
 pub fn variable(name: &str) -> Option<String> {

@@ -3,14 +3,16 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
-use quaymaster_model::ContainerId;
-use quaymaster_model::docker::Container;
-use quaymaster_text::{dotenv, mask};
+use quaymaster_model::docker::{ApiPath, Container, Listed};
+use quaymaster_model::place::{Place, User};
+use quaymaster_model::{Code, ContainerId, Host, Result};
+use quaymaster_text::{dotenv, mask, quote};
 
-use crate::Vault;
+use crate::{Connection, Vault};
 
+const AFTER_HANG: Duration = Duration::from_secs(60);
 const LARGEST_ENV_FILE: u64 = 4 << 20;
 /// Forgetting a source only means reading it again.
 const MOST_SOURCES: usize = 50_000;
@@ -29,14 +31,53 @@ enum Source {
 pub struct Learner {
     vault: Arc<Vault>,
     seen: Mutex<HashSet<Source>>,
+    /// The newest container when all were last inspected.
+    newest_surveyed: tokio::sync::Mutex<Option<ContainerId>>,
+    /// When the engine last failed to answer in time, so that it holds up few commands.
+    hung: Mutex<Option<Instant>>,
+}
+
+impl Connection {
+    pub(crate) async fn survey(&self) {
+        let hung = || self.learner.hung.lock().unwrap_or_else(PoisonError::into_inner);
+        if hung().is_none_or(|since| since.elapsed() > AFTER_HANG) && self.inspect_new().await.is_err_and(|error| error.code == Code::Timeout) {
+            *hung() = Some(Instant::now());
+        }
+    }
+
+    async fn inspect_new(&self) -> Result<()> {
+        let host: &dyn Host = self;
+        let newest: Vec<Listed> = host.json(&ApiPath::new(["containers", "json"]).query("limit", 1)).await?;
+        let newest = newest.into_iter().next().map(|container| container.id);
+        let mut surveyed = self.learner.newest_surveyed.lock().await;
+        if *surveyed != newest {
+            let all = host.containers().await?;
+            host.inspect_all(&all.iter().filter(|one| !self.learner.knows(&one.id)).collect::<Vec<_>>()).await?;
+            *surveyed = newest;
+        }
+        Ok(())
+    }
+
+    /// Files that cannot be read have nothing to teach.
+    pub(crate) async fn learn_env_files(&self, container: &Container) {
+        let paths = env_files(container);
+        if self.docker().is_ok_and(|docker| docker.endpoint().is_on_this_machine()) {
+            self.learner.learn_local_files(paths);
+        } else if self.shells.opener.ssh.is_some() && !paths.is_empty() {
+            let read = |path: &PathBuf| format!("[ -f {0} ] && head -c {LARGEST_ENV_FILE} {0}; printf '\\000'\n", quote::path(&path.to_string_lossy()));
+            if let Ok(files) = self.query(&Place::host(User::Docker), &paths.iter().map(read).collect::<String>()).await {
+                self.learner.vault.learn(files.text().split('\0').flat_map(dotenv::secrets));
+            }
+        }
+    }
 }
 
 impl Learner {
     pub fn new(vault: Arc<Vault>) -> Self {
-        Self { vault, seen: Mutex::default() }
+        Self { vault, seen: Mutex::default(), newest_surveyed: Default::default(), hung: Mutex::default() }
     }
 
-    pub fn knows(&self, id: &ContainerId) -> bool {
+    fn knows(&self, id: &ContainerId) -> bool {
         self.seen.lock().unwrap_or_else(PoisonError::into_inner).contains(&Source::Container(id.clone()))
     }
 
@@ -47,9 +88,8 @@ impl Learner {
         });
     }
 
-    /// Reads the env files of a stack that lives on this machine.
-    pub fn learn_env_files(&self, container: &Container) {
-        for path in env_files(container) {
+    fn learn_local_files(&self, paths: Vec<PathBuf>) {
+        for path in paths {
             let Ok(file) = path.metadata() else { continue };
             if file.is_file() && file.len() <= LARGEST_ENV_FILE {
                 let source = Source::File { path: path.clone(), modified: file.modified().ok(), length: file.len() };

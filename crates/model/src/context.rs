@@ -6,6 +6,9 @@ use std::time::Duration;
 use async_trait::async_trait;
 use quaymaster_text::mask::Masker;
 
+use crate::docker::Container;
+use crate::fence::Fence;
+use crate::place::Place;
 use crate::operation::{Operation, OperationFilter};
 use crate::plan::Mode;
 use crate::{Answer, Definition, Error, Host, HostName, OperationId, Plan, Result};
@@ -14,6 +17,15 @@ pub struct Context<'a> {
     /// Absent for tools whose reach is the server.
     pub host: Option<&'a dyn Host>,
     pub server: &'a dyn Server,
+    /// Where a command or file tool acts.
+    pub place: Place,
+    /// The place's container, which may be stopped.
+    pub container: Option<&'a Container>,
+    /// Where relative paths start. None: where the place's shell starts.
+    pub folder: Option<&'a str>,
+    pub fence: &'a Fence,
+    /// False when even a read in this place needs approval, as with root.
+    pub may_read_unasked: bool,
 }
 
 impl Context<'_> {
@@ -33,9 +45,30 @@ pub trait Server: Send + Sync {
     /// needs it, since every reply is masked on its way out.
     fn masker(&self) -> Arc<Masker>;
 
+    /// What file tools must keep away from in a place.
+    async fn fence(&self, host: &HostName, place: &Place) -> Result<Fence>;
+    /// Whether operations can be recorded, which a full disk prevents.
+    async fn has_journal(&self) -> bool;
+
     async fn operations(&self, filter: OperationFilter) -> Result<Vec<Operation>>;
     async fn operation(&self, id: &OperationId) -> Result<Operation>;
     async fn plan_of(&self, id: &OperationId) -> Result<Plan>;
     /// Waits for the operation to end, and says where it stands. One that failed is an error.
-    async fn report(&self, id: &OperationId, wait: Duration) -> Result<Answer>;
+    async fn report(&self, id: &OperationId, watch: Watch) -> Result<Answer>;
+}
+
+/// How long to wait for an operation, and which of its output to show.
+#[derive(Clone, Copy, Default)]
+pub struct Watch {
+    pub wait: Duration,
+    /// Stop waiting when its command has printed nothing for this long.
+    pub quiet: Option<Duration>,
+    /// The first line, from 0, and the most lines. None: what the caller has not seen yet.
+    pub page: Option<(u64, u64)>,
+}
+
+impl Watch {
+    pub fn seconds(wait: u32) -> Self {
+        Self { wait: Duration::from_secs(wait.into()), ..Self::default() }
+    }
 }

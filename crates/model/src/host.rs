@@ -4,7 +4,10 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use futures_util::stream::BoxStream;
 use jiff::Timestamp;
+use quaymaster_text::shell::ReadCommand;
 
+use crate::command::{Glance, Start};
+use crate::fence::Fence;
 use crate::docker::{ApiPath, Container};
 use crate::{HostName, Result};
 
@@ -24,11 +27,21 @@ pub trait Host: Send + Sync {
     /// Inspects a container, and teaches the masker its secrets and those of its stack's env files.
     async fn inspect(&self, path: &ApiPath) -> Result<Container>;
     /// Teaches the masker the secrets of every container. Quick unless one is new.
-    async fn learn_secrets(&self) -> Result<()>;
+    /// A host without Docker has none to teach.
+    async fn learn_secrets(&self);
+
+    /// Runs a command that is proven to read, and kills it at the limit.
+    async fn glance(&self, start: &Start, read: &ReadCommand, fence: &Fence, limit: GlanceLimit) -> Result<Glance>;
 }
 
 pub struct EngineLink {
     pub api_version: String,
     /// The time on the engine's clock, never later than it really is.
     pub now: Timestamp,
+}
+
+#[derive(Clone, Copy)]
+pub struct GlanceLimit {
+    pub time: std::time::Duration,
+    pub bytes: usize,
 }

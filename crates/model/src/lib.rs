@@ -1,13 +1,16 @@
 //! Names, errors, plans, the tool trait and the read-only view of a host.
 
 pub mod answer;
+pub mod command;
 pub mod context;
 pub mod docker;
 pub mod error;
+pub mod fence;
 pub mod files;
 pub mod host;
 pub mod names;
 pub mod operation;
+pub mod place;
 pub mod plan;
 mod schema;
 pub mod tool;

@@ -6,6 +6,8 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::command::Job;
+use crate::place::Place;
 use crate::plan::{Risk, Stage, Subject};
 use crate::{Caller, Changed, Error, HostName, OperationId};
 
@@ -44,6 +46,8 @@ pub enum Need {
 pub enum Approval {
     /// The approval mode asks nobody for this.
     Policy,
+    /// It only reads.
+    Needless,
     Confirm,
     /// A person's earlier yes, extended for an hour.
     Grant,
@@ -56,7 +60,7 @@ pub enum Approval {
 impl fmt::Display for Approval {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Policy => f.write_str("policy"),
+            Self::Policy | Self::Needless => f.write_str("policy"),
             Self::Confirm => f.write_str("confirm"),
             Self::Grant => f.write_str("person:earlier"),
             Self::Client => f.write_str("person:client"),
@@ -70,6 +74,13 @@ impl fmt::Display for Approval {
 pub struct Position {
     pub stage: Stage,
     pub index: usize,
+}
+
+impl Position {
+    /// Different for each step of a plan.
+    pub fn ordinal(self) -> usize {
+        self.index * 4 + self.stage as usize
+    }
 }
 
 /// One run of a Quaymaster process.
@@ -96,6 +107,11 @@ pub struct Operation {
     pub summary: String,
     pub rationale: Option<String>,
     pub risk: Risk,
+    /// Where its first step acts, if that is a command or a file.
+    pub place: Option<Place>,
+    /// Whether it is one command and nothing else.
+    pub is_process: bool,
+    pub quiet_seconds: Option<u32>,
     pub can_undo: bool,
     pub undoes: Option<OperationId>,
     pub undone_by: Option<OperationId>,
@@ -118,6 +134,14 @@ pub struct Operation {
     pub changed: Changed,
     pub results: Vec<String>,
     pub error: Option<Error>,
+    pub job: Option<Job>,
+    /// The lines of output so far, and how many of them the caller has been shown.
+    pub lines: u64,
+    pub lines_heard: u64,
+    /// Its output has been dropped on request.
+    pub is_forgotten: bool,
+    /// What an approved read came to.
+    pub answer: Option<serde_json::Map<String, serde_json::Value>>,
 
     pub created: Timestamp,
     /// When it lapses, if it is still pending.

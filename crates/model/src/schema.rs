@@ -4,7 +4,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use crate::tool::{Definition, Reach, Signature};
+use crate::tool::{Definition, PlaceArguments, Reach, Signature};
 
 pub fn generator() -> SchemaGenerator {
     SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator()
@@ -14,7 +14,9 @@ pub fn generator() -> SchemaGenerator {
 /// them once, so that each schema need not.
 pub fn shared_arguments(tool: &Definition) -> impl Iterator<Item = (&'static str, &'static str)> {
     [
-        ("host", "string", tool.reach != Reach::Server),
+        ("host", "string", tool.reach != Reach::Server && !tool.is_sandboxed),
+        ("container", "string", tool.place == PlaceArguments::HostOrContainer && !tool.is_sandboxed),
+        ("as_root", "boolean", tool.place != PlaceArguments::None),
         ("rationale", "string", true),
         ("confirm", "boolean", tool.can_plan()),
         ("wait_seconds", "integer", tool.can_plan()),

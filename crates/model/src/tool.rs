@@ -16,6 +16,7 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const EFFECT: Effect;
     const REACH: Reach;
     const TOOLSETS: &'static [Toolset];
+    const PLACE: PlaceArguments = PlaceArguments::None;
     /// Whether it can reach beyond the configured hosts, as a registry or a shell command can.
     const OPEN_WORLD: bool = false;
 
@@ -39,6 +40,16 @@ pub enum Reach {
     OneHost,
     /// One host, a comma list, or `*`.
     Fleet,
+}
+
+/// The shared arguments that say where on its host a tool acts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PlaceArguments {
+    None,
+    /// `as_root`.
+    Host,
+    /// `as_root` and `container`.
+    HostOrContainer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
@@ -85,6 +96,9 @@ pub struct Definition {
     pub reach: Reach,
     pub toolsets: &'static [Toolset],
     pub open_world: bool,
+    pub place: PlaceArguments,
+    /// In a sandbox there is one place, so no argument names it.
+    pub is_sandboxed: bool,
     describe: fn() -> schemars::Schema,
     // Made on first use, to keep start-up short.
     signature: OnceLock<Signature>,
@@ -105,6 +119,8 @@ impl Definition {
             reach: T::REACH,
             toolsets: T::TOOLSETS,
             open_world: T::OPEN_WORLD,
+            place: T::PLACE,
+            is_sandboxed: false,
             describe: || schema::generator().into_root_schema_for::<T>(),
             signature: OnceLock::new(),
             call: |arguments, cx| {
@@ -118,8 +134,9 @@ impl Definition {
         }
     }
 
+    /// Even a read is planned when it is made as root.
     pub fn can_plan(&self) -> bool {
-        self.effect != Effect::Read
+        self.effect != Effect::Read || self.place != PlaceArguments::None
     }
 
     pub fn signature(&self) -> &Signature {

@@ -2,7 +2,7 @@
 //!
 //! - A field that says nothing (null, empty) is left out, and so is a column that does.
 //! - A list of objects is a table with one header.
-//! - `text` is printed bare, and `json` as JSON.
+//! - `text` is printed bare, `json` as JSON, and `exit_code` last, as `Exit code: N`.
 //! - A number in a field ending in `_bytes`, `_seconds` or `_percent` gets its unit instead.
 //! - Other values cannot pass for fields: their line breaks are indented or escaped.
 
@@ -23,6 +23,9 @@ pub enum Columns {
 pub fn render(data: &Map<String, Value>, columns: Columns) -> String {
     let mut out = String::new();
     write_fields(&mut out, data, "", columns);
+    if let Some(code) = data.get("exit_code").filter(|code| !code.is_null()) {
+        let _ = write!(out, "Exit code: {code}");
+    }
     if out.ends_with('\n') {
         out.pop();
     }
@@ -37,6 +40,7 @@ fn write_fields(out: &mut String, fields: &Map<String, Value>, indent: &str, col
             Value::Array(rows) if rows.is_empty() && position == 0 && indent.is_empty() => {
                 writeln!(out, "{name}: none")
             }
+            _ if key == "exit_code" && indent.is_empty() => Ok(()),
             json if key == "json" => writeln!(out, "{indent}{json}"),
             value if says_nothing(value) => Ok(()),
             Value::String(text) if key == "text" => {

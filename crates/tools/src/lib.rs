@@ -1,6 +1,7 @@
 //! The tools, a folder per area. They see hosts only through the model's read-only trait.
 
 mod catalog;
+mod commands;
 mod docker;
 mod files;
 mod logs;
@@ -30,13 +31,13 @@ pub fn all() -> Vec<Definition> {
         Definition::of::<catalog::CallReadTool>(),
         Definition::of::<catalog::CallChangeTool>(),
     ];
-    tools.extend(files::tools().into_iter().chain(server::tools()));
+    tools.extend([commands::tools(), files::tools(), server::tools()].into_iter().flatten());
     tools
 }
 
 /// What nearly every tool needs.
 mod prelude {
-    pub use quaymaster_model::tool::{Effect, Reach, Toolset};
+    pub use quaymaster_model::tool::{Effect, PlaceArguments, Reach, Toolset};
     pub use quaymaster_model::{Answer, Code, Context, Error, Host, Outcome, Result, Tool};
     pub use schemars::JsonSchema;
     pub use serde::{Deserialize, Serialize};

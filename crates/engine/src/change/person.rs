@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
+use quaymaster_model::context::Watch;
 use quaymaster_model::operation::{Approval, Need, Operation, State};
 use quaymaster_model::plan::{Risk, Subject};
 use quaymaster_model::{Answer, Caller, Code, Error, OperationId, Result};
@@ -35,7 +36,7 @@ pub enum Verdict {
 }
 
 fn extends_to(operation: &Operation) -> Option<String> {
-    let is_lasting = !matches!(operation.subject, Subject::Operation(_));
+    let is_lasting = !matches!(operation.subject, Subject::Operation(_) | Subject::Host);
     (operation.risk == Risk::Ordinary && is_lasting).then(|| operation.subject.to_string())
 }
 
@@ -197,7 +198,7 @@ impl Engine {
         let operation = self.start_if_approved(operation).await?;
         let view = View { engine: self, caller: &Caller::Shell(user.to_owned()), client: Some(client) };
         let can_run = self.journal.is_alive(&operation.owner);
-        view.follow(id, if can_run { QUESTION_DEADLINE } else { Duration::ZERO }).await
+        view.follow(id, Watch { wait: if can_run { QUESTION_DEADLINE } else { Duration::ZERO }, quiet: operation.quiet_seconds.map(|seconds| Duration::from_secs(seconds.into())), page: None }).await
     }
 
     async fn deny(&self, id: &OperationId, user: &str) -> Result<Answer> {

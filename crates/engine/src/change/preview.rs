@@ -4,12 +4,13 @@ use quaymaster_model::answer::LARGE_BUDGET;
 use quaymaster_model::operation::{Digest, Operation};
 use quaymaster_model::plan::{Step, Undo};
 use quaymaster_model::{Answer, Plan};
+use quaymaster_text::mask::Masker;
 use serde_json::{Map, Value, json};
 
 use crate::state::Keys;
 
-pub fn preview(operation: &Operation, plan: &Plan) -> Map<String, Value> {
-    let words = |steps: &[Step]| steps.iter().map(|step| step.action.to_string()).collect::<Vec<_>>();
+pub fn preview(operation: &Operation, plan: &Plan, masker: &Masker) -> Map<String, Value> {
+    let words = |steps: &[Step]| steps.iter().map(|step| step.action.describe(masker)).collect::<Vec<_>>();
     Answer::new(json!({
         "operation": operation.id,
         "action": plan.summary,
@@ -17,6 +18,7 @@ pub fn preview(operation: &Operation, plan: &Plan) -> Map<String, Value> {
         "host": plan.host,
         "address": operation.address,
         "risk": plan.risk(),
+        "as_root": plan.needs_root().then_some(true),
         "data_at_risk": plan.hazards().map(ToString::to_string).collect::<Vec<_>>(),
         "steps": words(&plan.steps),
         "check": words(&plan.check),

@@ -3,10 +3,12 @@
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
+use quaymaster_hosts::Connection;
+use quaymaster_model::context::Watch;
 use quaymaster_model::operation::{Approval, Digest, Need, Operation, State};
-use quaymaster_model::plan::{Action, Undo};
+use quaymaster_model::plan::{Action, Subject, Undo};
 use quaymaster_model::tool::Arguments;
-use quaymaster_model::{Changed, Code, Definition, Error, Host, OperationId, Plan, Result};
+use quaymaster_model::{Answer, Changed, Code, Definition, Error, Host, OperationId, Plan, Result};
 use serde_json::json;
 
 use super::person::WAITS_FOR_PERSON;
@@ -21,6 +23,9 @@ use crate::{Asking, Client, Decision, Response};
 const WAITS_FOR_CONFIRM: SignedDuration = SignedDuration::from_mins(15);
 /// For how long a repeated call counts as the retry of one that was dropped.
 const RETRY_WINDOW: SignedDuration = SignedDuration::from_mins(1);
+/// How long a process gets to answer its input before the call returns.
+const REACTION: Duration = Duration::from_millis(500);
+const LONGEST_REACTION: Duration = Duration::from_secs(10);
 const MOST_UNFINISHED: usize = 500;
 
 pub struct Request<'a> {
@@ -48,7 +53,7 @@ impl<'a> Request<'a> {
         view: &'a View<'a>,
         client: &'a dyn Client,
         tool: &'a Definition,
-        host: Option<&dyn Host>,
+        host: Option<&Connection>,
         arguments: &'a Arguments,
         shared: &'a Shared,
     ) -> Self {
@@ -99,7 +104,7 @@ impl<'a> Request<'a> {
     /// Rules on the plan and journals it in one transaction, so that racing calls agree.
     async fn enter(&self, mut draft: Operation, plan: Plan) -> Result<Entered> {
         let engine = self.view.engine.clone();
-        let preview = engine.exit.data(preview::preview(&draft, &plan));
+        let preview = engine.exit.data(preview::preview(&draft, &plan, &engine.exit.masker()));
         let order = Order { arguments: self.arguments.clone(), plan };
         let stored = engine.journal.encode(&order, &preview)?;
         let stops = match order.plan.steps.as_slice() {
@@ -108,6 +113,7 @@ impl<'a> Request<'a> {
         };
         let (mode, confirm) = (engine.mode(&draft.host), self.shared.confirm);
         let client_can_ask = self.client.asking() != Asking::Cannot;
+        let (is_harmless, needs_care) = (order.plan.is_harmless(), policy::needs_care(&order.plan, &engine.settings.allow_commands));
         let journal = engine.journal.clone();
         let entry = move |tx: &crate::journal::Transaction<'_>| {
             let earlier = tx.latest(&draft.call)?;
@@ -117,6 +123,8 @@ impl<'a> Request<'a> {
             let stopped = stops.map(|id| tx.get(&id)).transpose()?;
             let circumstances = Circumstances {
                 client_can_ask,
+                is_harmless,
+                needs_care,
                 granted: tx.is_marked(Mark::Granted, &draft)?,
                 stops_own_work: stopped.is_some_and(|stopped| stopped.caller == draft.caller),
             };
@@ -190,6 +198,9 @@ impl<'a> Request<'a> {
             summary: engine.exit.line(&plan.summary),
             rationale: self.shared.rationale.as_deref().map(|text| engine.exit.line(text)),
             risk: plan.risk(),
+            place: plan.steps.iter().find_map(|step| step.action.place()).cloned(),
+            is_process: plan.lone_command().is_some(),
+            quiet_seconds: plan.quiet_seconds,
             can_undo: matches!(plan.undo, Undo::By(_)),
             undoes: plan.undoes.clone(),
             undone_by: None,
@@ -206,6 +217,11 @@ impl<'a> Request<'a> {
             changed: Changed::No,
             results: Vec::new(),
             error: None,
+            job: None,
+            lines: 0,
+            lines_heard: 0,
+            is_forgotten: false,
+            answer: None,
             created: now,
             expires: now,
             started: None,
@@ -213,12 +229,22 @@ impl<'a> Request<'a> {
         })
     }
 
-    pub(super) fn wait(&self) -> Duration {
-        self.shared.wait()
+    pub(super) async fn outcome(&self, id: &OperationId) -> Response {
+        Response::Reply(self.view.engine.exit.reply(self.follow(id).await))
     }
 
-    pub(super) async fn outcome(&self, id: &OperationId) -> Response {
-        Response::Reply(self.view.engine.exit.reply(self.view.follow(id, self.wait()).await))
+    /// After input, what the caller wants to see is what the process makes of it.
+    async fn follow(&self, id: &OperationId) -> Result<Answer> {
+        let operation = self.view.engine.current(id).await?;
+        let quiet = operation.quiet_seconds.map(|seconds| Duration::from_secs(seconds.into()));
+        let watch = Watch { wait: self.shared.wait(), quiet, page: None };
+        let answer = self.view.follow(id, watch).await?;
+        match &operation.subject {
+            Subject::Process(process) if answer.data.get("state") == Some(&json!(State::Succeeded)) => {
+                self.view.follow(process, Watch { wait: watch.wait.min(LONGEST_REACTION), quiet: Some(REACTION), page: None }).await
+            }
+            _ => Ok(answer),
+        }
     }
 
     pub(super) async fn repeat(&self, id: &OperationId) -> Response {
@@ -231,7 +257,7 @@ impl<'a> Request<'a> {
             ),
             None => "This is the earlier call's operation; nothing ran twice.".to_owned(),
         };
-        Response::Reply(engine.exit.reply(match self.view.follow(id, self.wait()).await {
+        Response::Reply(engine.exit.reply(match self.follow(id).await {
             Ok(answer) => Ok(answer.with("note", note)),
             Err(error) if error.code == Code::Denied => Err(error),
             Err(error) => Err(error.with("note", note)),
@@ -243,9 +269,13 @@ impl<'a> Request<'a> {
 fn is_repeat_of(earlier: &Operation, confirm: bool) -> bool {
     let ended_within = |window| earlier.ended.is_none_or(|ended| Timestamp::now() < ended + window);
     let was_denied = earlier.error.as_ref().is_some_and(|error| error.code == Code::Denied);
+    let is_input = matches!(earlier.subject, Subject::Process(_));
     let never_began = earlier.state == State::Cancelled && earlier.position.is_none();
     match &earlier.approval {
         None => was_denied && earlier.unheard,
+        Some(Approval::Needless) => false,
+        // Where nobody is asked, the same command twice is meant twice.
+        Some(Approval::Policy | Approval::Grant) if (earlier.is_process || is_input) && !earlier.unheard => false,
         Some(_) if !earlier.state.is_final() => true,
         Some(Approval::Terminal(_)) if earlier.unheard => ended_within(WAITS_FOR_CONFIRM),
         Some(_) if earlier.unheard && ended_within(RETRY_WINDOW) => true,

@@ -135,7 +135,7 @@ impl Journal {
         .await
     }
 
-    pub(super) fn count_written(&self, bytes: usize) {
+    pub fn count_written(&self, bytes: usize) {
         lock(&self.0.pruner).count(bytes);
     }
 

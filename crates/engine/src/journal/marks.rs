@@ -18,7 +18,8 @@ pub enum Mark {
 }
 
 fn scope(operation: &Operation) -> String {
-    json!([operation.caller, operation.host, operation.address, operation.subject]).to_string()
+    let as_root = operation.place.as_ref().is_some_and(|place| place.needs_root());
+    json!([operation.caller, operation.host, operation.address, operation.subject, as_root]).to_string()
 }
 
 impl Transaction<'_> {

@@ -4,9 +4,11 @@ mod activity;
 mod database;
 mod marks;
 mod operations;
+mod output;
 mod retention;
 
 pub use activity::ActivityFilter;
-pub use database::{Durability, Journal, Transaction};
+pub use database::{Durability, Fault, Journal, Transaction};
 pub use marks::Mark;
 pub use operations::Order;
+pub use output::Piece;

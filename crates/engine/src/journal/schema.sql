@@ -20,6 +20,18 @@ CREATE TABLE orders (
     plan      TEXT NOT NULL
 ) STRICT;
 
+-- What an operation's commands printed, masked, in pieces of whole lines.
+CREATE TABLE output (
+    id         TEXT NOT NULL REFERENCES operations (id) ON DELETE CASCADE,
+    first_line INTEGER NOT NULL,
+    end_line   INTEGER NOT NULL,
+    -- How much text came before this piece.
+    offset     INTEGER NOT NULL,
+    bytes      INTEGER NOT NULL,
+    text       TEXT NOT NULL,
+    PRIMARY KEY (id, first_line)
+) STRICT;
+
 CREATE TABLE activity (
     sequence  INTEGER PRIMARY KEY AUTOINCREMENT,
     time      INTEGER NOT NULL,

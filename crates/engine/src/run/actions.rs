@@ -5,29 +5,29 @@ use std::time::Duration;
 
 use quaymaster_hosts::Connection;
 use quaymaster_model::docker::{Container, ContainerState, Phase};
-use quaymaster_model::operation::State;
+use quaymaster_model::operation::{Operation, State};
 use quaymaster_model::plan::Action;
-use quaymaster_model::{Code, ContainerId, Error, Host, OperationId, Result};
+use quaymaster_model::{Code, ContainerId, Error, Host, OperationId, Outcome, Result};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
+use super::runner::Runner;
 use super::{POLL, cancelled};
 use crate::Engine;
-use crate::journal::Durability;
+use crate::invoke::Leave;
+use crate::journal::{Durability, Order};
 
 /// A container that cannot start usually ends within this time.
 const SETTLE: Duration = Duration::from_millis(500);
 const PHASE_DEADLINE: Duration = Duration::from_secs(15);
 const CANCEL_DEADLINE: Duration = Duration::from_secs(40);
 
-impl Engine {
-    /// Returns a line for the operation's result, if there is something to say.
-    pub(super) async fn perform(
-        self: &Arc<Self>,
-        host: &Connection,
-        action: &Action,
-        cancel: &CancellationToken,
-    ) -> Result<Option<String>> {
+impl Runner<'_> {
+    /// Returns a line for the operation's result, if there is something to say. `resumed`: another
+    /// process had begun this very step.
+    pub(super) async fn perform(&mut self, order: &Order, action: &Action, resumed: bool, cancel: &CancellationToken) -> Result<Option<String>> {
+        let engine = self.engine;
+        let host = engine.connection(&order.plan.host)?;
         match action {
             // The Engine cannot take a request back, so a cancel waits for it.
             Action::Engine(call) => match host.send(call).await {
@@ -39,8 +39,31 @@ impl Engine {
                 .await
                 .ok_or_else(cancelled)?
                 .map(Some),
-            Action::Cancel(id) => self.cancel(id).await.map(Some),
+            Action::Cancel(id) => engine.cancel(id).await.map(Some),
+            Action::Run(command) => self.run_job(host, command, resumed, cancel).await.map(|()| None),
+            Action::Input { place, job, text, then_close, .. } => host.send_input(place, job, text, *then_close).await.map(|()| None),
+            Action::Forget(processes) => engine.forget(host, processes).await.map(|()| None),
+            Action::Read { .. } => match self.call_again(order, Leave::ToRead).await? {
+                Outcome::Answer(answer) => {
+                    self.operation.answer = Some(engine.exit.reply(Ok(answer)).data().clone());
+                    Ok(None)
+                }
+                _ => Err(Error::internal("a read came to no answer")),
+            },
         }
+    }
+}
+
+impl Engine {
+    async fn forget(&self, host: &Connection, processes: &[OperationId]) -> Result<()> {
+        for id in processes.iter().cloned() {
+            let forgotten = self.journal.write(Durability::Crash, move |tx| tx.forget_output(&id)).await?;
+            // Only the folder of a job whose end was not seen is still there, if its place is.
+            if let Some(Operation { state: State::Interrupted, job: Some(job), .. }) = forgotten {
+                let _ = host.collect(&job.place, &job.name).await;
+            }
+        }
+        Ok(())
     }
 
     async fn cancel(self: &Arc<Self>, id: &OperationId) -> Result<String> {
@@ -58,6 +81,9 @@ impl Engine {
             match operation.state {
                 State::Cancelled if operation.position.is_none() => {
                     return Ok(format!("{id} is cancelled, and changed nothing"));
+                }
+                State::Cancelled if operation.is_process => {
+                    return Ok(format!("{id}: {}", operation.error.map(|error| error.message).unwrap_or_default()));
                 }
                 State::Cancelled => {
                     return Ok(format!("{id} is cancelled; the steps that it had begun are not taken back"));

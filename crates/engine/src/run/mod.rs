@@ -1,6 +1,7 @@
 //! Runs approved plans, in tasks that outlive their requests.
 
 mod actions;
+mod job;
 mod recovery;
 mod runner;
 
@@ -11,7 +12,7 @@ use std::time::Duration;
 use quaymaster_model::operation::{Operation, State};
 use quaymaster_model::{Code, Error, OperationId};
 use serde::Deserialize;
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 
 use crate::change::Approved;
@@ -29,6 +30,8 @@ pub struct Runs(Mutex<HashMap<OperationId, Arc<Run>>>);
 struct Run {
     operation: watch::Sender<Operation>,
     cancel: CancellationToken,
+    /// Somebody waits, so its job is to be looked at now.
+    nudge: Notify,
 }
 
 impl Runs {
@@ -40,10 +43,24 @@ impl Runs {
         self.get(&stored.id).map_or(stored, |run| run.operation.borrow().clone())
     }
 
+    /// Brings the operation's job up to date, if this process follows it, or else waits a moment.
+    pub async fn refresh(&self, id: &OperationId) {
+        let Some(run) = self.get(id) else { return tokio::time::sleep(POLL).await };
+        let mut changes = run.operation.subscribe();
+        run.nudge.notify_one();
+        if !changes.borrow().state.is_final() {
+            let _ = tokio::time::timeout(POLL, changes.changed()).await;
+        }
+    }
+
     /// Returns as soon as the operation ends here, and in any case after a moment.
     pub async fn await_end_briefly(&self, id: &OperationId) {
         match self.get(id) {
-            Some(run) => drop(tokio::time::timeout(POLL, run.end()).await),
+            Some(run) => {
+                if tokio::time::timeout(POLL, run.end()).await.is_err() {
+                    run.nudge.notify_one();
+                }
+            }
             None => tokio::time::sleep(POLL).await,
         }
     }
@@ -60,7 +77,7 @@ impl Engine {
     pub(crate) fn run(self: &Arc<Self>, approved: Approved, order: Option<Order>) {
         let operation = approved.into_operation();
         let id = operation.id.clone();
-        let run = Arc::new(Run { operation: watch::Sender::new(operation), cancel: CancellationToken::new() });
+        let run = Arc::new(Run { operation: watch::Sender::new(operation), cancel: CancellationToken::new(), nudge: Notify::new() });
         lock(&self.runs.0).insert(id.clone(), run.clone());
         let engine = self.clone();
         tokio::spawn(async move {
@@ -73,16 +90,22 @@ impl Engine {
     pub fn still_running(&self, reply: &Reply) -> Option<OperationId> {
         let state = State::deserialize(reply.data().get("state")?).ok().filter(|state| !state.is_final());
         let id = OperationId::deserialize(reply.data().get("operation")?).ok()?;
-        state.and(self.runs.get(&id)).map(|_| id)
+        state.and(self.runs.get(&id)).filter(|run| needs_this_process(&run.operation.borrow())).map(|_| id)
     }
 
     /// Lets the running operations end, so that the process can exit without interrupting them.
     pub async fn drain(&self) {
-        let unfinished = || lock(&self.runs.0).values().find(|run| !run.operation.borrow().state.is_final()).cloned();
-        while let Some(run) = unfinished() {
-            run.end().await;
+        let busy = || lock(&self.runs.0).values().find(|run| needs_this_process(&run.operation.borrow())).cloned();
+        while let Some(run) = busy() {
+            let _ = run.operation.subscribe().wait_for(|operation| !needs_this_process(operation)).await;
         }
     }
+}
+
+/// A lone command goes on by itself once it has started, and any later Quaymaster can follow it.
+fn needs_this_process(operation: &Operation) -> bool {
+    let runs_alone = operation.is_process && operation.job.as_ref().is_some_and(|job| job.exit_code.is_none());
+    !operation.state.is_final() && !runs_alone
 }
 
 pub fn stale(difference: &str) -> Error {

@@ -9,6 +9,8 @@ use quaymaster_model::{Changed, Code, Error, OperationId, Result};
 use crate::Engine;
 use crate::journal::Durability;
 
+const LONGEST_UNATTENDED: jiff::SignedDuration = jiff::SignedDuration::from_hours(30 * 24);
+
 impl Engine {
     /// Expires, resumes or closes whatever operations nobody is looking after.
     pub async fn recover(self: &Arc<Self>) -> Result<()> {
@@ -23,7 +25,10 @@ impl Engine {
     pub(crate) async fn current(self: &Arc<Self>, id: &OperationId) -> Result<Operation> {
         match self.runs.get(id) {
             Some(run) => Ok(run.operation.borrow().clone()),
-            None => self.settle(self.journal.get(id).await?).await,
+            None => match self.journal.get(id).await? {
+                stored if self.can_see(&stored) => self.settle(stored).await,
+                _ => Err(Error::new(Code::NotFound, format!("{id} did not run in this sandbox."), "Use an id that this server gave.")),
+            },
         }
     }
 
@@ -37,7 +42,9 @@ impl Engine {
             State::Queued | State::Running if !self.journal.is_alive(&seen.owner) => {
                 match self.interruption(&seen).await? {
                     Some(error) => return self.close(seen, State::Interrupted, error).await,
-                    None => self.take_on(&seen).await?,
+                    None if self.may_take_on(&seen) => self.take_on(&seen).await?,
+                    // It is left for a process that has its host.
+                    None => return Ok(seen),
                 }
             }
             _ => return Ok(seen),
@@ -50,7 +57,7 @@ impl Engine {
         let plan = self.journal.order(&operation.id).await?.plan;
         let step = operation.position.and_then(|at| plan.stage(at.stage).get(at.index));
         let (when, changed) = match step {
-            Some(step) if step.action.is_resumable() && self.may_take_on(operation) => {
+            Some(step) if step.action.is_resumable() && Timestamp::now() < operation.created + LONGEST_UNATTENDED => {
                 return Ok(None);
             }
             Some(step) => {

@@ -9,12 +9,13 @@ use jiff::Timestamp;
 use quaymaster_model::operation::{Operation, Position, State};
 use quaymaster_model::plan::Stage;
 use quaymaster_model::tool::Reach;
-use quaymaster_model::{Changed, Code, Context, Error, Host, Outcome, Plan, Result};
+use quaymaster_model::{Changed, Code, Error, Outcome, Plan, Result};
 use tokio::time::{Instant, sleep};
 
 use super::{POLL, Run, cancelled, stale};
 use crate::change::fingerprint;
-use crate::journal::{Durability, Order};
+use crate::invoke::Leave;
+use crate::journal::{Durability, Fault, Order, Transaction};
 use crate::server::View;
 use crate::{Engine, policy};
 
@@ -22,9 +23,9 @@ const LONGEST_QUEUE: Duration = Duration::from_secs(3600);
 const SAVE_RETRY: Duration = Duration::from_secs(2);
 
 pub struct Runner<'a> {
-    engine: &'a Arc<Engine>,
-    run: &'a Run,
-    operation: Operation,
+    pub(super) engine: &'a Arc<Engine>,
+    pub(super) run: &'a Run,
+    pub(super) operation: Operation,
 }
 
 impl<'a> Runner<'a> {
@@ -59,12 +60,13 @@ impl<'a> Runner<'a> {
         };
         if self.operation.state == State::Queued {
             let waited = self.take_turn().await?;
+            // A plan that was made this very moment needs no second look.
             if waited || !is_fresh {
                 self.plan_again(&order).await?;
+                self.check_preconditions(&order.plan).await?;
             }
-            self.check_preconditions(&order.plan).await?;
         }
-        self.apply(&order.plan).await
+        self.apply(&order).await
     }
 
     /// Operations on one subject run one at a time, oldest first, across processes. Returns
@@ -79,7 +81,7 @@ impl<'a> Runner<'a> {
                 let mut is_earlier = true;
                 let ahead = tx.unfinished()?.into_iter().find(|other| {
                     is_earlier &= other.id != id;
-                    let shares_subject = other.id != id && other.address == own.address && other.subject == own.subject;
+                    let shares_subject = other.id != id && !own.is_process && !other.is_process && other.address == own.address && other.subject == own.subject;
                     shares_subject && (other.state == State::Running || (other.state == State::Queued && is_earlier))
                 });
                 if ahead.is_none() {
@@ -114,10 +116,7 @@ impl<'a> Runner<'a> {
     /// Time has passed since the preview: the same call must still lead to the same plan.
     async fn plan_again(&self, order: &Order) -> Result<()> {
         let (engine, operation) = (self.engine, &self.operation);
-        let tool = engine.tool(&operation.tool)?;
-        let host = (tool.reach != Reach::Server).then_some(engine.connection(&operation.host)? as &dyn Host);
-        let view = View { engine, caller: &operation.caller, client: None };
-        match tool.call(order.arguments.clone(), &Context { host, server: &view }).await {
+        match self.call_again(order, Leave::None).await {
             Ok(Outcome::Plan(plan)) if fingerprint(&engine.keys, &operation.call, &plan) == operation.fingerprint => {
                 policy::permit(&plan, engine.mode(&plan.host), &engine.settings.protected)
             }
@@ -127,6 +126,12 @@ impl<'a> Runner<'a> {
                 Err(stale("the same call would now do something else"))
             }
         }
+    }
+
+    pub(super) async fn call_again(&self, order: &Order, leave: Leave) -> Result<Outcome> {
+        let tool = self.engine.tool(&self.operation.tool)?;
+        let host = (tool.reach != Reach::Server).then_some(self.engine.connection(&self.operation.host)?);
+        View { engine: self.engine, caller: &self.operation.caller, client: None }.invoke(tool, host, &order.arguments, leave).await
     }
 
     async fn check_preconditions(&self, plan: &Plan) -> Result<()> {
@@ -140,7 +145,8 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs the stages in order, from the step that had begun if the operation is being resumed.
-    async fn apply(&mut self, plan: &Plan) -> Result<()> {
+    async fn apply(&mut self, order: &Order) -> Result<()> {
+        let plan = &order.plan;
         let from = self.operation.position.unwrap_or(Position { stage: Stage::Steps, index: 0 });
         let mut failure = self.operation.error.take();
         let stages = [Stage::Steps, Stage::Check, Stage::OnFailure, Stage::Cleanup];
@@ -152,7 +158,7 @@ impl<'a> Runner<'a> {
             };
             let first = if stage == from.stage { from.index } else { 0 };
             for index in (first..plan.stage(stage).len()).filter(|_| is_due) {
-                let Err(error) = self.step(plan, Position { stage, index }, &failure).await else {
+                let Err(error) = self.step(order, Position { stage, index }, &failure).await else {
                     continue;
                 };
                 self.operation.changed = self.operation.changed.max(error.changed);
@@ -167,7 +173,8 @@ impl<'a> Runner<'a> {
         failure.map_or(Ok(()), Err)
     }
 
-    async fn step(&mut self, plan: &Plan, position: Position, failure: &Option<Error>) -> Result<()> {
+    async fn step(&mut self, order: &Order, position: Position, failure: &Option<Error>) -> Result<()> {
+        let (plan, resumed) = (&order.plan, self.operation.position == Some(position));
         let action = &plan.stage(position.stage)[position.index].action;
         // Putting things back and cleaning up are what a cancel leads to, so it does not stop them.
         let cancel = match position.stage {
@@ -176,7 +183,7 @@ impl<'a> Runner<'a> {
             // With nothing to put back, it is too late for a cancel, and the record should say what came of it.
             Stage::Check | Stage::OnFailure | Stage::Cleanup => Default::default(),
         };
-        if cancel.is_cancelled() && position.stage == Stage::Steps {
+        if cancel.is_cancelled() && position.stage == Stage::Steps && !resumed {
             return Err(cancelled());
         }
         let mut begun = self.operation.clone();
@@ -188,7 +195,7 @@ impl<'a> Runner<'a> {
         self.operation = Operation { error: None, ..self.save(begun, durability).await? };
         self.publish();
 
-        let result = self.engine.perform(self.engine.connection(&plan.host)?, action, &cancel).await?;
+        let result = self.perform(order, action, resumed, &cancel).await?;
         if action.changes_host() {
             self.operation.changed = Changed::Yes;
         }
@@ -224,27 +231,28 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// Stores the runner's view, but for the fields that others write.
     async fn save(&self, own: Operation, durability: Durability) -> Result<Operation> {
-        let saving = self.engine.journal.write(durability, move |tx| {
-            let stored = tx.get(&own.id)?;
-            let merged = Operation { unheard: stored.unheard, cancel_requested: stored.cancel_requested, ..own };
-            tx.save(&merged)?;
-            if let Some(undone) = merged.undoes.as_ref().filter(|_| merged.state == State::Succeeded)
-                && let Some(undone) = tx.find(undone)?
-            {
-                tx.save(&Operation { undone_by: Some(merged.id.clone()), ..undone })?;
-            }
-            Ok(merged)
-        });
-        saving.await
+        self.engine.journal.write(durability, move |tx| store(tx, own)).await
     }
 
     fn note(&mut self, result: &str) {
         self.operation.results.push(self.engine.exit.line(result));
     }
 
-    fn publish(&self) {
+    pub(super) fn publish(&self) {
         self.run.operation.send_replace(self.operation.clone());
     }
+}
+
+/// Stores the runner's view, but for the fields that others write.
+pub(super) fn store(tx: &Transaction<'_>, own: Operation) -> Result<Operation, Fault> {
+    let Operation { unheard, cancel_requested, lines_heard, .. } = tx.get(&own.id)?;
+    let merged = Operation { unheard, cancel_requested, lines_heard, ..own };
+    tx.save(&merged)?;
+    if let Some(undone) = merged.undoes.as_ref().filter(|_| merged.state == State::Succeeded)
+        && let Some(undone) = tx.find(undone)?
+    {
+        tx.save(&Operation { undone_by: Some(merged.id.clone()), ..undone })?;
+    }
+    Ok(merged)
 }

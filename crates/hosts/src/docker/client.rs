@@ -19,7 +19,7 @@ use super::version::ApiVersion;
 use super::{Endpoint, refusal};
 
 const PING_DEADLINE: Duration = Duration::from_secs(6);
-const READ_DEADLINE: Duration = Duration::from_secs(30);
+pub const READ_DEADLINE: Duration = Duration::from_secs(30);
 const LARGEST_BODY: usize = 64 << 20;
 const KEPT_CONNECTIONS: usize = 8;
 
@@ -28,6 +28,21 @@ pub struct Client {
     endpoint: Endpoint,
     http: legacy::Client<Endpoint, Full<Bytes>>,
     learned: Mutex<Learned>,
+}
+
+/// What a request carries.
+#[derive(Default)]
+pub struct Content {
+    pub kind: Option<&'static str>,
+    pub bytes: Bytes,
+    /// Asks for the connection to become a plain stream.
+    pub upgrade: bool,
+}
+
+impl Content {
+    pub fn json(value: &Value) -> Self {
+        Self { kind: Some("application/json"), bytes: value.to_string().into(), upgrade: false }
+    }
 }
 
 #[derive(Default)]
@@ -57,12 +72,12 @@ impl Client {
     }
 
     pub async fn get(&self, path: &ApiPath) -> Result<Bytes> {
-        self.within(READ_DEADLINE, async { self.body(self.request(Method::GET, path).await?).await }).await
+        self.within(READ_DEADLINE, async { self.body(self.request(Method::GET, path, Content::default()).await?).await }).await
     }
 
     /// The reader of the stream sets its deadline.
     pub async fn stream(&self, path: &ApiPath) -> Result<ByteStream> {
-        let response = self.within(READ_DEADLINE, self.request(Method::GET, path)).await?;
+        let response = self.within(READ_DEADLINE, self.request(Method::GET, path, Content::default())).await?;
         let (host, endpoint) = (self.host.clone(), self.endpoint.clone());
         let chunks = response.into_body().into_data_stream();
         Ok(chunks.map(move |chunk| chunk.map_err(|cause| refusal::unreachable(&host, &endpoint, &cause))).boxed())
@@ -75,7 +90,7 @@ impl Client {
         };
         self.version().await?;
         let exchange = async {
-            let accepted = self.request(method, &call.path).await?;
+            let accepted = self.request(method, &call.path, Content::default()).await?;
             self.body(accepted).await.map_err(|error| error.changed(Changed::Unknown))
         };
         match self.within(Duration::from_secs(call.deadline_seconds), exchange).await {
@@ -85,13 +100,13 @@ impl Client {
     }
 
     /// A request in the agreed version, whose answer is a success.
-    async fn request(&self, method: Method, path: &ApiPath) -> Result<Response<Incoming>> {
+    pub async fn request(&self, method: Method, path: &ApiPath, content: Content) -> Result<Response<Incoming>> {
         let mut version = self.version().await?;
         let mut renegotiated = false;
         loop {
-            let response = self.exchange(method.clone(), &format!("/v{version}{path}")).await?;
+            let response = self.exchange(method.clone(), &format!("/v{version}{path}"), &content).await?;
             let status = response.status();
-            if status.is_success() || status == StatusCode::NOT_MODIFIED {
+            if status.is_success() || matches!(status, StatusCode::NOT_MODIFIED | StatusCode::SWITCHING_PROTOCOLS) {
                 return Ok(response);
             }
             let message = refusal::message(&self.body(response).await?);
@@ -111,7 +126,7 @@ impl Client {
             return Ok(version);
         }
         self.within(PING_DEADLINE, async {
-            let ping = self.exchange(Method::GET, "/_ping").await?;
+            let ping = self.exchange(Method::GET, "/_ping", &Content::default()).await?;
             let newest = ping.headers().get("api-version").and_then(|value| ApiVersion::parse(value.to_str().ok()?));
             self.body(ping).await?;
             match newest {
@@ -124,7 +139,7 @@ impl Client {
 
     /// Slower than a ping, since the engine asks its runtime for a version too.
     async fn negotiate_by_range(&self) -> Result<ApiVersion> {
-        let response = self.exchange(Method::GET, "/version").await?;
+        let response = self.exchange(Method::GET, "/version", &Content::default()).await?;
         let status = response.status();
         let body = self.body(response).await?;
         if !status.is_success() {
@@ -137,11 +152,17 @@ impl Client {
         Ok(*self.learned().version.insert(ApiVersion::agree(bound("MinAPIVersion"), newest)))
     }
 
-    async fn exchange(&self, method: Method, target: &str) -> Result<Response<Incoming>> {
+    async fn exchange(&self, method: Method, target: &str, content: &Content) -> Result<Response<Incoming>> {
         let began = Instant::now();
         let attempt = || async {
-            let request =
-                Request::builder().method(&method).uri(format!("http://docker{target}")).body(Full::default());
+            let mut request = Request::builder().method(&method).uri(format!("http://docker{target}"));
+            if let Some(kind) = content.kind {
+                request = request.header(header::CONTENT_TYPE, kind);
+            }
+            if content.upgrade {
+                request = request.header(header::CONNECTION, "Upgrade").header(header::UPGRADE, "tcp");
+            }
+            let request = request.body(Full::new(content.bytes.clone()));
             let request = request.map_err(|_| Error::argument("The request is too long.", "Use shorter values."))?;
             Ok(self.http.request(request).await)
         };
@@ -176,7 +197,7 @@ impl Client {
         learned.clock_lead = Some(still_holds.unwrap_or(lead));
     }
 
-    async fn body(&self, response: Response<Incoming>) -> Result<Bytes> {
+    pub async fn body(&self, response: Response<Incoming>) -> Result<Bytes> {
         match Limited::new(response.into_body(), LARGEST_BODY).collect().await {
             Ok(body) => Ok(body.to_bytes()),
             Err(cause) if cause.is::<LengthLimitError>() => {
@@ -187,7 +208,7 @@ impl Client {
         }
     }
 
-    async fn within<T>(&self, deadline: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    pub async fn within<T>(&self, deadline: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
         tokio::time::timeout(deadline, work).await.unwrap_or_else(|_| {
             let message =
                 format!("Docker on {} ({}) did not answer in {}s.", self.host, self.endpoint, deadline.as_secs());

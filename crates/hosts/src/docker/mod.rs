@@ -3,6 +3,7 @@
 mod client;
 mod discover;
 mod endpoint;
+mod exec;
 mod refusal;
 mod version;
 

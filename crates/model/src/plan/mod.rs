@@ -7,11 +7,12 @@ mod risk;
 mod step;
 
 pub use condition::Condition;
-pub use risk::{Hazard, Mode, Resource, Risk};
+pub use risk::{Hazard, Mode, Resource, ResourceKind, Risk};
 pub use step::{Action, EngineCall, Method, Step};
 
 use serde::{Deserialize, Serialize};
 
+use crate::command::{Command, Origin};
 use crate::{HostName, OperationId};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,6 +34,8 @@ pub struct Plan {
     pub undo: Undo,
     /// The operation that this plan undoes.
     pub undoes: Option<OperationId>,
+    /// The call returns, and leaves the operation running, when its command is silent for this long.
+    pub quiet_seconds: Option<u32>,
 }
 
 /// What a plan acts on. A person's yes can be extended to it, and its operations take turns.
@@ -43,6 +46,13 @@ pub enum Subject {
     Container(String),
     #[strum(to_string = "operation {0}")]
     Operation(OperationId),
+    #[strum(to_string = "process {0}")]
+    Process(OperationId),
+    #[strum(to_string = "folder {path}")]
+    Folder { container: Option<String>, path: String },
+    /// A shell command can act on anything there.
+    #[strum(to_string = "the host")]
+    Host,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -86,6 +96,7 @@ impl Plan {
             cleanup: Vec::new(),
             undo,
             undoes: None,
+            quiet_seconds: None,
         }
     }
 
@@ -104,6 +115,24 @@ impl Plan {
 
     pub fn hazards(&self) -> impl Iterator<Item = &Hazard> {
         self.all_steps().flat_map(|step| &step.hazards)
+    }
+
+    pub fn needs_root(&self) -> bool {
+        self.all_steps().any(|step| step.action.needs_root())
+    }
+
+    /// The command, if the plan is that and nothing else. Such an operation is a process: it
+    /// takes no turns, and needs no Quaymaster to go on.
+    pub fn lone_command(&self) -> Option<&Command> {
+        match (self.steps.as_slice(), self.all_steps().count()) {
+            ([Step { action: Action::Run(command), .. }], 1) => Some(command),
+            _ => None,
+        }
+    }
+
+    /// A read that takes too long to answer at once. It needs nobody's leave.
+    pub fn is_harmless(&self) -> bool {
+        self.lone_command().is_some_and(|command| command.origin() == Origin::Read)
     }
 
     pub fn risk(&self) -> Risk {

@@ -42,6 +42,10 @@ pub enum Mode {
 #[serde(rename_all = "snake_case")]
 pub enum Hazard {
     Removes { resource: Resource, stack: Option<String>, bytes: Option<u64> },
+    /// Removes things of this kind that cannot be named beforehand.
+    RemovesUnnamed(ResourceKind),
+    /// In a few words, such as `reboots the host`.
+    Other(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -51,6 +55,17 @@ pub enum Resource {
     Container(String),
     #[strum(to_string = "volume {0}")]
     Volume(String),
+    #[strum(to_string = "stack {0}")]
+    Stack(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ResourceKind {
+    Container,
+    Volume,
+    Stack,
 }
 
 impl Hazard {
@@ -58,6 +73,7 @@ impl Hazard {
     pub fn identity(&self) -> String {
         match self {
             Self::Removes { resource, .. } => resource.to_string(),
+            other => other.to_string(),
         }
     }
 }
@@ -72,8 +88,11 @@ impl fmt::Display for Hazard {
                         write!(f, "{resource} and the files written inside it ({size})")
                     }
                     Resource::Volume(_) => write!(f, "{resource} ({size})"),
+                    Resource::Stack(_) => write!(f, "{resource}"),
                 }
             }
+            Self::RemovesUnnamed(kind) => write!(f, "any {kind} that the command comes to pick"),
+            Self::Other(what) => f.write_str(what),
         }
     }
 }

@@ -1,8 +1,12 @@
 use std::fmt;
 
+use quaymaster_text::mask::Masker;
+use quaymaster_text::shell;
 use serde::{Deserialize, Serialize};
 
 use super::Hazard;
+use crate::command::{Command, JobName, Origin};
+use crate::place::Place;
 use crate::docker::{ApiPath, Phase};
 use crate::{ContainerId, OperationId};
 
@@ -23,6 +27,13 @@ pub enum Action {
         phase: Option<Phase>,
     },
     Cancel(OperationId),
+    /// Runs a command as a job on the host, and follows it to its end.
+    Run(Command),
+    Input { process: OperationId, place: Place, job: JobName, text: String, then_close: bool },
+    /// Drops the stored output of processes that have ended.
+    Forget(Vec<OperationId>),
+    /// Makes the planned call, which only reads, with the rights that it asks for.
+    Read { call: String, place: Place },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,16 +60,44 @@ impl From<Action> for Step {
 impl Action {
     pub fn changes_host(&self) -> bool {
         match self {
-            Self::Engine(_) | Self::Cancel(_) => true,
-            Self::AwaitContainer { .. } => false,
+            Self::Run(command) => command.origin() != Origin::Read,
+            Self::Engine(_) | Self::Cancel(_) | Self::Input { .. } | Self::Forget(_) => true,
+            Self::AwaitContainer { .. } | Self::Read { .. } => false,
         }
     }
 
     /// Whether another process can take the step up after a crash without doing anything twice.
     pub fn is_resumable(&self) -> bool {
         match self {
-            Self::Engine(_) => false,
-            Self::AwaitContainer { .. } | Self::Cancel(_) => true,
+            Self::Engine(_) | Self::Input { .. } => false,
+            Self::AwaitContainer { .. } | Self::Cancel(_) | Self::Run(_) | Self::Forget(_) | Self::Read { .. } => true,
+        }
+    }
+
+    pub fn place(&self) -> Option<&Place> {
+        match self {
+            Self::Run(command) => Some(&command.start.place),
+            Self::Input { place, .. } | Self::Read { place, .. } => Some(place),
+            Self::Engine(_) | Self::AwaitContainer { .. } | Self::Cancel(_) | Self::Forget(_) => None,
+        }
+    }
+
+    pub fn needs_root(&self) -> bool {
+        self.place().is_some_and(Place::needs_root)
+    }
+
+    /// The step in words. A command is masked word by word, so that no part of it can hide behind a secret.
+    pub fn describe(&self, masker: &Masker) -> String {
+        match self {
+            Self::Run(command) => {
+                let terminal = if command.terminal { ", with a terminal" } else { "" };
+                format!("run {}{terminal}: {}", command.start, shell::masked(&command.text, masker))
+            }
+            Self::Input { process, place, text, then_close, .. } => {
+                let closing = if *then_close { ", then end its input" } else { "" };
+                format!("type into {process} {place}{closing}: {}", shell::masked(text, masker))
+            }
+            other => other.to_string(),
         }
     }
 }
@@ -83,6 +122,10 @@ impl fmt::Display for Action {
             }
             Self::AwaitContainer { name, phase: None, .. } => write!(f, "see that {name} is gone"),
             Self::Cancel(id) => write!(f, "stop {id}"),
+            Self::Run(command) => write!(f, "run a command {}", command.start),
+            Self::Input { process, .. } => write!(f, "type into {process}"),
+            Self::Forget(processes) => write!(f, "drop the output of {} processes that have ended", processes.len()),
+            Self::Read { call, place } => write!(f, "read {place}: {call}"),
         }
     }
 }

@@ -55,6 +55,15 @@ impl KnownValues {
         Self { patterns, by_head, filter }
     }
 
+    /// The offset from which the text could still grow into a match. One or two bytes tell nothing.
+    pub fn unfinished(&self, text: &[u8]) -> usize {
+        let could_grow = |&start: &usize| {
+            let next = self.patterns.partition_point(|pattern| *pattern.bytes < text[start..]);
+            self.patterns.get(next).is_some_and(|pattern| pattern.bytes.starts_with(&text[start..]))
+        };
+        (text.len().saturating_sub(LONGEST_PIECE)..text.len().saturating_sub(2)).find(could_grow).unwrap_or(text.len())
+    }
+
     /// The longest match at every offset that has one. Matches may overlap.
     pub fn find(&self, text: &[u8]) -> Vec<Span> {
         let mut spans = Vec::new();

@@ -45,6 +45,11 @@ impl Masker {
         self.spans_from(text, &mut KeyBlock::default())
     }
 
+    /// Where an end of the text begins that is also the start of a known value; else its length.
+    pub fn unfinished_secret(&self, text: &str) -> usize {
+        text.floor_char_boundary(self.known.unfinished(text.as_bytes()))
+    }
+
     fn spans_from(&self, text: &[u8], key_block: &mut KeyBlock) -> Vec<Span> {
         span::resolve(&self.key, text, self.known.find(text), detect::scan(text, key_block))
     }

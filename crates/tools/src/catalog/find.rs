@@ -45,7 +45,7 @@ fn describe(tool: &Definition) -> Value {
         explained.map(|parameter| format!("{}: {}", parameter.name, parameter.description())).collect();
     json!({
         "usage": tool.usage(),
-        "call_with": if tool.can_plan() { "call_change_tool" } else { "call_read_tool" },
+        "call_with": if tool.effect != Effect::Read { "call_change_tool" } else { "call_read_tool" },
         "description": tool.signature().description,
         "arguments": arguments.join(" "),
     })

@@ -1,16 +1,12 @@
-use std::collections::HashMap;
-use std::time::Duration;
-
 use quaymaster_model::Plan;
 use quaymaster_model::docker::{ApiPath, Container, Phase, STACK_LABEL};
 use quaymaster_model::plan::{Action, Condition, EngineCall, Hazard, Method, Resource, Step, Subject, Undo};
 
+use super::sizes;
 use crate::prelude::*;
 
 /// What the Engine gets on top of the time that the container has to stop.
 const ENGINE_SECONDS: u64 = 60;
-/// Measuring walks the files, and a preview is better without a size than late.
-const MEASURING_DEADLINE: Duration = Duration::from_secs(10);
 
 /// Start, stop, restart, pause, unpause, kill or remove a container. Its volumes are kept.
 #[derive(Deserialize, JsonSchema)]
@@ -190,30 +186,15 @@ impl Planner<'_> {
     async fn hazards(&self, with_anonymous_volumes: bool) -> Vec<Hazard> {
         let stack = self.container.label(STACK_LABEL).map(str::to_owned);
         let removes = |resource, bytes| Hazard::Removes { resource, stack: stack.clone(), bytes };
-        let sized =
-            self.measure(ApiPath::new(["containers", self.container.id.as_str(), "json"]).query("size", 1)).await;
-        let mut hazards =
-            vec![removes(Resource::Container(self.container.name().to_owned()), sized["SizeRw"].as_u64())];
+        let written = sizes::container(self.host, &self.container.id).await;
+        let mut hazards = vec![removes(Resource::Container(self.container.name().to_owned()), written)];
         let doomed = self.anonymous_volumes();
         if with_anonymous_volumes && !doomed.is_empty() {
-            let usage = self.measure(ApiPath::new(["system", "df"]).query("type", "volume")).await;
-            let volumes = usage["Volumes"].as_array().into_iter().flatten();
-            let sizes: HashMap<_, _> = volumes
-                .filter_map(|volume| Some((volume["Name"].as_str()?, volume["UsageData"]["Size"].as_u64()?)))
-                .collect();
-            hazards.extend(
-                doomed.into_iter().map(|name| removes(Resource::Volume(name.to_owned()), sizes.get(name).copied())),
-            );
+            let volumes = sizes::volumes(self.host).await;
+            let size = |name| volumes.get(name).and_then(|volume| volume.bytes);
+            hazards.extend(doomed.into_iter().map(|name| removes(Resource::Volume(name.to_owned()), size(name))));
         }
         hazards
-    }
-
-    async fn measure(&self, path: ApiPath) -> Value {
-        tokio::time::timeout(MEASURING_DEADLINE, self.host.json(&path))
-            .await
-            .ok()
-            .and_then(Result::ok)
-            .unwrap_or_default()
     }
 
     fn removal_notes(&self, stop_removes: bool) -> Vec<String> {

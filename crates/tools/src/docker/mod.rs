@@ -3,6 +3,7 @@
 mod action;
 mod inspect;
 mod list;
+pub mod sizes;
 mod stats;
 mod words;
 

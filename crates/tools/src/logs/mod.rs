@@ -59,7 +59,8 @@ impl Tool for GetLogs {
         let host = cx.host()?;
         let query = self.query(host.engine().await?.now)?;
         // One service's password shows up in another's log.
-        let (containers, ()) = futures_util::try_join!(self.containers(host), host.learn_secrets())?;
+        let (containers, ()) = futures_util::join!(self.containers(host), host.learn_secrets());
+        let containers = containers?;
         let fetcher = Fetcher::new(host, &query, self.tail == Some(0), containers.len(), cx.server.masker());
         let fetches: Vec<_> = containers.iter().map(|one| fetcher.fetch(one, source_name(one, &containers))).collect();
         let results: Vec<_> = stream::iter(fetches).buffered(MOST_AT_ONCE).collect().await;

@@ -6,14 +6,14 @@ use crate::prelude::*;
 /// Stop a pending, queued or running operation.
 #[derive(Deserialize, JsonSchema)]
 pub struct CancelOperation {
-    id: OperationId,
+    pub id: OperationId,
 }
 
 impl Tool for CancelOperation {
     const NAME: &'static str = "cancel_operation";
     const EFFECT: Effect = Effect::Change;
     const REACH: Reach = Reach::Server;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks, Toolset::Docker];
+    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks, Toolset::Docker, Toolset::Sandbox, Toolset::Server];
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
         let operation = cx.server.operation(&self.id).await?;

@@ -5,5 +5,5 @@ mod read;
 mod undo;
 
 pub use cancel::CancelOperation;
-pub use read::{GetOperation, ListOperations};
+pub use read::{GetOperation, ListOperations, page};
 pub use undo::UndoOperation;

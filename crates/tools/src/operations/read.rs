@@ -1,7 +1,6 @@
-use std::time::Duration;
-
 use jiff::Timestamp;
 use quaymaster_model::OperationId;
+use quaymaster_model::context::Watch;
 use quaymaster_model::operation::{OperationFilter, State};
 
 use crate::prelude::*;
@@ -43,12 +42,14 @@ impl Tool for ListOperations {
     }
 }
 
-/// An operation's state and result. Can wait for it to end.
+/// An operation's state, result and new output. Can wait for it to end.
 #[derive(Deserialize, JsonSchema)]
 pub struct GetOperation {
     id: OperationId,
     #[serde(default)]
     wait_seconds: u32,
+    /// Output from this line, not just what is new.
+    offset: Option<u32>,
 }
 
 impl Tool for GetOperation {
@@ -58,6 +59,10 @@ impl Tool for GetOperation {
     const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks, Toolset::Docker];
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
-        Ok(cx.server.report(&self.id, Duration::from_secs(self.wait_seconds.into())).await?.into())
+        Ok(cx.server.report(&self.id, Watch { page: page(self.offset, None), ..Watch::seconds(self.wait_seconds) }).await?.into())
     }
+}
+
+pub fn page(offset: Option<u32>, limit: Option<u32>) -> Option<(u64, u64)> {
+    offset.or(limit).map(|_| (offset.unwrap_or(0).into(), limit.unwrap_or(u32::MAX).into()))
 }

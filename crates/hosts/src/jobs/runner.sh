@@ -1,0 +1,50 @@
+# shellcheck shell=sh
+# Runs one command in a session of its own, apart from any connection. It starts in the job's folder.
+# $1: the folder to run in; $2: the command; $3: "terminal" or nothing.
+
+# Output goes to files named by their first byte's offset. The first and the last three are kept.
+spool() {
+    trap '' TERM HUP
+    start=0 older='' old=''
+    while LC_ALL=C dd bs=16384 count=128 >>"out.$start" 2>reads; do
+        IFS='+ ' read -r whole partial _ <reads || break
+        [ $((whole + partial)) -lt 128 ] && : >eof && return
+        size=$(wc -c <"out.$start") || break
+        [ "$size" -lt 2097152 ] && continue
+        [ "${older:-0}" = 0 ] || rm -f "out.$older"
+        older=$old old=$start start=$((start + size))
+    done
+    # The disk is full, or the job was collected while a child of its command lives on.
+    : >lost
+    : >eof
+    cat >/dev/null
+}
+
+run() {
+    trap : TERM HUP
+    (
+        cd "$1" || exit
+        SHELL=$(command -v bash) || SHELL=$(command -v sh)
+        text=$2
+        if [ "$3" ]; then
+            export SHELL TERM="${TERM:-xterm}" PAGER=cat
+            set -- script -qefc "stty cols 160 rows 50; $text" /dev/null
+        else
+            set -- "$SHELL" -c "$text"
+        fi
+        # A shell starts background processes deaf to these signals, and cannot undo that itself.
+        if env --default-signal=INT true 2>/dev/null; then
+            set -- env --default-signal=INT,QUIT "$@"
+        fi
+        exec "$@"
+    ) 2>&1 5>&-
+    echo "$?" >&5
+}
+
+# Holding the fifo open lets input come later. USR1 ends the input.
+exec 4<>in 6<in
+trap 'exec 4>&-' USR1
+trap : TERM HUP
+{ run "$@" <&6 5<>exit 6<&- | spool 6<&-; } 4>&- &
+exec 6<&-
+while ! wait; do :; done

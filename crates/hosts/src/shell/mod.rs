@@ -1,0 +1,13 @@
+//! Kept shells. Starting a process through Docker or SSH takes tens of milliseconds, and handing a
+//! script to a shell that is already there takes one.
+
+mod framing;
+mod login;
+mod open;
+mod pool;
+mod scripts;
+
+pub use open::Opener;
+pub use pool::Shells;
+pub use scripts::{Output, Running};
+pub use framing::Manner;
