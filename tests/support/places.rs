@@ -41,19 +41,29 @@ pub struct Place {
 /// Somebody whose one host is the lab's `modern` or `systemd`, by its variable.
 pub fn ssh_user(login: &str, host_variable: &str) -> User {
     let key = lab::path("ssh/id_ed25519").display().to_string();
-    User::new().with("QUAYMASTER_HOST", &format!("lab=ssh://{login}@{}", lab::variable(host_variable))).with("SERVER_MCP_SSH_KEY", &key)
+    User::new()
+        .with("QUAYMASTER_HOST", &format!("lab=ssh://{login}@{}", lab::variable(host_variable)))
+        .with("SERVER_MCP_SSH_KEY", &key)
 }
 
 impl Place {
     pub fn new(kind: Kind) -> Self {
-        let user = if matches!(kind, Kind::Ssh | Kind::ContainerOverSsh) { ssh_user("ops", "QM_LAB_MODERN") } else { User::new() };
+        let user = if matches!(kind, Kind::Ssh | Kind::ContainerOverSsh) {
+            ssh_user("ops", "QM_LAB_MODERN")
+        } else {
+            User::new()
+        };
         let container = match kind {
             Kind::Local | Kind::Ssh => None,
             Kind::BusyBox => Some(Engine::Local.idle()),
             Kind::Debian => Some(Engine::Local.run_image(&["lab/debian", "sh", "-c", IDLE])),
             Kind::ContainerOverSsh => Some(Engine::Modern.idle()),
         };
-        let folder = if kind == Kind::Local { user.path("scratch").display().to_string() } else { format!("/tmp/{}", unique("scratch")) };
+        let folder = if kind == Kind::Local {
+            user.path("scratch").display().to_string()
+        } else {
+            format!("/tmp/{}", unique("scratch"))
+        };
         let place = Self { user, folder, container, kind };
         assert!(place.shell(&format!("mkdir {}", place.folder)).status().unwrap().success());
         place
@@ -89,13 +99,29 @@ impl Place {
     }
 
     fn shell(&self, script: &str) -> Command {
-        let mut command = Command::new(if self.container.is_some() { "docker" } else if self.kind == Kind::Ssh { "ssh" } else { "sh" });
+        let mut command = Command::new(if self.container.is_some() {
+            "docker"
+        } else if self.kind == Kind::Ssh {
+            "ssh"
+        } else {
+            "sh"
+        });
         match &self.container {
-            Some(container) => command.env("DOCKER_HOST", container.engine.address()).args(["exec", &container.name, "sh", "-c"]),
+            Some(container) => {
+                command.env("DOCKER_HOST", container.engine.address()).args(["exec", &container.name, "sh", "-c"])
+            }
             None if self.kind == Kind::Ssh => {
                 // One connection serves all of a test's looks.
                 let control = format!("ControlPath={}", self.user.path("ssh").display());
-                command.arg("-F").arg(lab::path("ssh/config")).args(["-o", "ControlMaster=auto", "-o", "ControlPersist=5", "-o", &control, "ops@modern"])
+                command.arg("-F").arg(lab::path("ssh/config")).args([
+                    "-o",
+                    "ControlMaster=auto",
+                    "-o",
+                    "ControlPersist=5",
+                    "-o",
+                    &control,
+                    "ops@modern",
+                ])
             }
             None => command.arg("-c"),
         };

@@ -43,7 +43,9 @@ impl Engine {
             }
             match (view.invoke(tool, host, &arguments, Leave::None).await?, request) {
                 (Outcome::Answer(answer), _) => return Ok(Response::Reply(self.exit.reply(Ok(answer)))),
-                (Outcome::Plan(plan), Some(request)) if may_change || plan.is_harmless() => return request.propose(*plan).await,
+                (Outcome::Plan(plan), Some(request)) if may_change || plan.is_harmless() => {
+                    return request.propose(*plan).await;
+                }
                 (Outcome::Plan(plan), _) => {
                     let message = format!("This needs approval, so it is no plain read: {}.", plan.summary);
                     return Err(Error::new(Code::NotARead, message, "Use call_change_tool."));

@@ -24,26 +24,50 @@ pub enum Leave {
 }
 
 impl View<'_> {
-    pub async fn invoke(&self, tool: &Definition, connection: Option<&Connection>, arguments: &Arguments, leave: Leave) -> Result<Outcome> {
+    pub async fn invoke(
+        &self,
+        tool: &Definition,
+        connection: Option<&Connection>,
+        arguments: &Arguments,
+        leave: Leave,
+    ) -> Result<Outcome> {
         let sandbox = self.engine.settings.sandbox.as_deref();
         let host = connection.map(|connection| connection as &dyn Host);
         let placed = host.filter(|_| tool.place != PlaceArguments::None);
-        let named = arguments.get("container").and_then(Value::as_str).filter(|name| !name.trim().is_empty() && tool.is_shared("container"));
+        let named = arguments
+            .get("container")
+            .and_then(Value::as_str)
+            .filter(|name| !name.trim().is_empty() && tool.is_shared("container"));
         let container = match (placed, sandbox.or(named)) {
             (Some(host), Some(name)) => Some(host.container(name).await?),
             _ => None,
         };
-        let user = if placed.is_some() && arguments.get("as_root") == Some(&Value::Bool(true)) { User::Root } else { User::Default };
+        let user = if placed.is_some() && arguments.get("as_root") == Some(&Value::Bool(true)) {
+            User::Root
+        } else {
+            User::Default
+        };
         let place = container.as_ref().map_or(Place::host(user.clone()), |container| Place::container(container, user));
         let allows_root_reads = connection.is_some_and(|host| host.settings.root_reads) || sandbox.is_some();
         let may_read_unasked = !place.needs_root() || allows_root_reads || leave == Leave::ToRead;
         let fence = match placed {
-            Some(host) if !may_read_unasked && tool.effect == Effect::Read => return Ok(read_plan(tool, host, arguments, place).into()),
+            Some(host) if !may_read_unasked && tool.effect == Effect::Read => {
+                return Ok(read_plan(tool, host, arguments, place).into());
+            }
             Some(host) => self.fence(host.name(), &place).await?,
             None => Fence::default(),
         };
-        let folder = container.as_ref().and_then(|container| working_folder(container).or(sandbox.map(|_| SANDBOX_FOLDER)));
-        let cx = Context { host, server: self, place, container: container.as_ref(), folder, fence: &fence, may_read_unasked };
+        let folder =
+            container.as_ref().and_then(|container| working_folder(container).or(sandbox.map(|_| SANDBOX_FOLDER)));
+        let cx = Context {
+            host,
+            server: self,
+            place,
+            container: container.as_ref(),
+            folder,
+            fence: &fence,
+            may_read_unasked,
+        };
         tool.call(arguments.clone(), &cx).await
     }
 }
@@ -54,9 +78,15 @@ fn working_folder(container: &Container) -> Option<&str> {
 
 fn read_plan(tool: &Definition, host: &dyn Host, arguments: &Arguments, place: Place) -> Plan {
     let own = arguments.iter().filter(|(name, value)| !tool.is_shared(name) && **value != false);
-    let call = format!("{}({})", tool.name, own.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(", "));
+    let call =
+        format!("{}({})", tool.name, own.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(", "));
     let subject = place.container_name().map_or(Subject::Host, |name| Subject::Container(name.to_owned()));
-    let mut plan = Plan::new(host.name(), subject, format!("Read as root: {call}"), Undo::Impossible("it changes nothing".to_owned()));
+    let mut plan = Plan::new(
+        host.name(),
+        subject,
+        format!("Read as root: {call}"),
+        Undo::Impossible("it changes nothing".to_owned()),
+    );
     plan.steps.push(Action::Read { call, place }.into());
     plan
 }
@@ -67,7 +97,10 @@ impl Engine {
         let Some(name) = &self.settings.sandbox else { return Ok(()) };
         match self.hosts.as_slice() {
             [only] => (only as &dyn Host).container(name).await.map(drop).map_err(|mut error| {
-                error.next = format!("{} Start the sandbox first, or name another with --container-name.", error.next.replace("list_containers", "`docker ps -a`"));
+                error.next = format!(
+                    "{} Start the sandbox first, or name another with --container-name.",
+                    error.next.replace("list_containers", "`docker ps -a`")
+                );
                 error
             }),
             _ => Err(quaymaster_model::Error::new(

@@ -27,7 +27,12 @@ impl Engine {
 
     /// A page, or else both ends of what the caller has not seen. While a command runs, what its
     /// caller is shown counts as seen; the last part can be read again and again.
-    pub(crate) async fn output_of(&self, operation: &Operation, page: Option<(u64, u64)>, is_own: bool) -> Result<Shown> {
+    pub(crate) async fn output_of(
+        &self,
+        operation: &Operation,
+        page: Option<(u64, u64)>,
+        is_own: bool,
+    ) -> Result<Shown> {
         let Some(job) = &operation.job else { return Ok(Shown::default()) };
         if operation.is_forgotten {
             return Ok(Shown { text: None, cut: Some("Its output has been cleaned away.".to_owned()) });
@@ -37,7 +42,8 @@ impl Engine {
         let (id, total) = (operation.id.clone(), operation.lines);
         let reading = self.journal.read(move |tx| {
             let heard = if is_own { tx.get(&id)?.lines_heard.min(total) } else { 0 };
-            let wanted = page.map_or(heard..total, |(first, most)| first.min(total)..first.saturating_add(most).min(total));
+            let wanted =
+                page.map_or(heard..total, |(first, most)| first.min(total)..first.saturating_add(most).min(total));
             let start = tx.output(&id, wanted.clone(), false, budget)?;
             let is_all = lines(&start, &wanted).last().is_none_or(|(number, _)| number + 1 == wanted.end);
             let end = if is_all || page.is_some() { Vec::new() } else { tx.output(&id, wanted.clone(), true, budget)? };
@@ -65,7 +71,10 @@ impl Engine {
 }
 
 fn lines<'a>(pieces: &'a [Piece], wanted: &'a Range<u64>) -> impl Iterator<Item = (u64, &'a str)> {
-    pieces.iter().flat_map(|piece| (piece.first_line..).zip(piece.text.split_inclusive('\n'))).filter(|(number, _)| wanted.contains(number))
+    pieces
+        .iter()
+        .flat_map(|piece| (piece.first_line..).zip(piece.text.split_inclusive('\n')))
+        .filter(|(number, _)| wanted.contains(number))
 }
 
 /// Lines until the budget is spent, and the number of the first that was not taken.
@@ -84,7 +93,13 @@ fn take<'a>(lines: impl Iterator<Item = (u64, &'a str)>, budget: usize, mut next
     (text, next)
 }
 
-fn both_ends(start: &[Piece], end: &[Piece], wanted: &Range<u64>, budget: usize, tool: &str) -> (String, Option<String>) {
+fn both_ends(
+    start: &[Piece],
+    end: &[Piece],
+    wanted: &Range<u64>,
+    budget: usize,
+    tool: &str,
+) -> (String, Option<String>) {
     let (whole, next) = take(lines(start, wanted), budget, wanted.start);
     if next >= wanted.end {
         return (whole, None);
@@ -93,10 +108,17 @@ fn both_ends(start: &[Piece], end: &[Piece], wanted: &Range<u64>, budget: usize,
     let (head, head_end) = take(lines(start, wanted), budget / 4, wanted.start);
     let later: Vec<(u64, &str)> = lines(end, wanted).filter(|(number, _)| *number >= head_end).collect();
     let mut room = budget - head.len();
-    let fitting = later.iter().rev().take_while(|(_, line)| room.checked_sub(line.len()).inspect(|&left| room = left).is_some()).count();
+    let fitting = later
+        .iter()
+        .rev()
+        .take_while(|(_, line)| room.checked_sub(line.len()).inspect(|&left| room = left).is_some())
+        .count();
     let tail = &later[later.len().saturating_sub(fitting.max(1))..];
     let tail_start = tail.first().map_or(wanted.end, |(number, _)| *number);
     let (tail, _) = take(tail.iter().copied(), budget - head.len(), tail_start);
     let left_out = tail_start - head_end;
-    (format!("{head}[... {left_out} lines ...]\n{tail}"), Some(format!("{left_out} lines are left out; {tool} with offset={head_end} shows them.")))
+    (
+        format!("{head}[... {left_out} lines ...]\n{tail}"),
+        Some(format!("{left_out} lines are left out; {tool} with offset={head_end} shows them.")),
+    )
 }

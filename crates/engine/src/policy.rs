@@ -50,7 +50,9 @@ fn protection(hazard: &Hazard, protected: &Protected) -> Option<String> {
                 ResourceKind::Volume => protected.volumes.first(),
                 ResourceKind::Stack => None,
             };
-            return own_kind.or(protected.stacks.first()).map(|name| format!("{name}, and the command does not name what it removes"));
+            return own_kind
+                .or(protected.stacks.first())
+                .map(|name| format!("{name}, and the command does not name what it removes"));
         }
         Hazard::Other(_) => return None,
     };

@@ -36,7 +36,8 @@ impl View<'_> {
         let mut listener = Listener { engine: self.engine, id: is_own.then(|| operation.id.clone()) };
         let mut told: Option<(Instant, String)> = None;
         while !operation.state.is_final() {
-            let has_waited = began.elapsed() >= wait || watch.quiet.is_some_and(|quiet| is_quiet(&operation, asked, quiet));
+            let has_waited =
+                began.elapsed() >= wait || watch.quiet.is_some_and(|quiet| is_quiet(&operation, asked, quiet));
             if has_waited && (began.elapsed() > wait + CATCH_UP || !self.engine.is_catching_up(&operation, asked)) {
                 break;
             }
@@ -73,7 +74,10 @@ impl Engine {
     /// Whether this process is about to know more of the operation's command than the record says.
     fn is_catching_up(&self, operation: &Operation, asked: Timestamp) -> bool {
         let is_stale = operation.job.as_ref().is_none_or(|job| job.last_seen < asked || job.exit_code.is_some());
-        operation.is_process && operation.state != State::Pending && operation.owner == *self.journal.owner() && is_stale
+        operation.is_process
+            && operation.state != State::Pending
+            && operation.owner == *self.journal.owner()
+            && is_stale
     }
 }
 
@@ -116,12 +120,18 @@ fn describe(engine: &Engine, operation: Operation, output: Shown) -> Result<Answ
     let (id, is_process) = (&operation.id, operation.is_process && operation.job.is_some());
     let next = match operation.state {
         State::Pending => Some(how_to_approve(engine, &operation)),
-        State::Running if is_process => Some(format!("{} waits for more; send_input types; cancel_operation stops it.", engine.output_tool())),
-        State::Queued | State::Running => Some("get_operation with wait_seconds waits for it; cancel_operation stops it.".to_owned()),
+        State::Running if is_process => {
+            Some(format!("{} waits for more; send_input types; cancel_operation stops it.", engine.output_tool()))
+        }
+        State::Queued | State::Running => {
+            Some("get_operation with wait_seconds waits for it; cancel_operation stops it.".to_owned())
+        }
         _ => None,
     };
     let can_undo = operation.state == State::Succeeded && operation.can_undo && operation.undone_by.is_none();
-    let ran_for = operation.started.map(|started| operation.ended.unwrap_or_else(Timestamp::now).duration_since(started).as_secs());
+    let ran_for = operation
+        .started
+        .map(|started| operation.ended.unwrap_or_else(Timestamp::now).duration_since(started).as_secs());
     let mut answer = Answer::new(json!({
         "operation": id,
         // The exit code says how a command ended.

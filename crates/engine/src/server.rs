@@ -5,8 +5,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use quaymaster_model::context::{Server, Watch};
 use quaymaster_model::fence::Fence;
-use quaymaster_model::place::Place;
 use quaymaster_model::operation::{Operation, OperationFilter};
+use quaymaster_model::place::Place;
 use quaymaster_model::plan::Mode;
 use quaymaster_model::{Answer, Caller, Definition, Host, HostName, OperationId, Plan, Result};
 use quaymaster_text::mask::Masker;
@@ -47,7 +47,10 @@ impl Server for View<'_> {
         if settings.sandbox.is_some() {
             return Ok(Fence::default());
         }
-        let own = settings.own_paths.iter().map(|path| path.canonicalize().unwrap_or(path.clone()).to_string_lossy().into_owned());
+        let own = settings
+            .own_paths
+            .iter()
+            .map(|path| path.canonicalize().unwrap_or(path.clone()).to_string_lossy().into_owned());
         let own = own.filter(|_| place.container.is_none()).collect();
         Ok(Fence { roots: self.engine.connection(host)?.file_roots(place).await?, own, guards_secrets: true })
     }
@@ -58,7 +61,8 @@ impl Server for View<'_> {
 
     async fn operations(&self, filter: OperationFilter) -> Result<Vec<Operation>> {
         self.engine.recover().await?;
-        let stored = self.engine.journal.list(filter).await?.into_iter().filter(|operation| self.engine.can_see(operation));
+        let stored =
+            self.engine.journal.list(filter).await?.into_iter().filter(|operation| self.engine.can_see(operation));
         Ok(stored.map(|stored| self.engine.runs.latest(stored)).collect())
     }
 
@@ -82,7 +86,9 @@ impl Engine {
     pub(crate) fn can_see(&self, operation: &Operation) -> bool {
         let container = operation.place.as_ref().and_then(|place| place.container.as_ref());
         self.settings.sandbox.as_ref().is_none_or(|sandbox| {
-            let is_inside = container.is_some_and(|container| container.name == *sandbox || container.id.as_str().starts_with(sandbox.as_str()));
+            let is_inside = container.is_some_and(|container| {
+                container.name == *sandbox || container.id.as_str().starts_with(sandbox.as_str())
+            });
             (is_inside && self.own_host(operation).is_ok()) || operation.owner == *self.journal.owner()
         })
     }

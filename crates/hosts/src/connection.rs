@@ -2,8 +2,8 @@ use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use quaymaster_model::docker::{ApiPath, Container, parse};
 use quaymaster_model::command::{Glance, Start};
+use quaymaster_model::docker::{ApiPath, Container, parse};
 use quaymaster_model::fence::Fence;
 use quaymaster_model::host::{ByteStream, EngineLink, GlanceLimit};
 use quaymaster_model::plan::EngineCall;

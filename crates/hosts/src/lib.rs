@@ -15,9 +15,9 @@ mod vault;
 
 pub use address::{Address, SshTarget};
 pub use connection::Connection;
-pub use settings::{HostSettings, Password, SshSettings};
-pub use ssh::Ssh;
 pub use jobs::{Cursor, Life, Sight};
+pub use settings::{HostSettings, Password, SshSettings};
+use ssh::Pipe;
 pub use vault::Vault;
 
 /// Set in every shell that Quaymaster starts, so that its command line can refuse to act there.

@@ -32,7 +32,8 @@ impl Connection {
         if roots.is_empty() || place.container.is_some() {
             return Ok(Vec::new());
         }
-        let resolve = |root: &String| format!("(cd -P {} && printf '%s\\000' \"$PWD\") 2>/dev/null\n", quote::path(root));
+        let resolve =
+            |root: &String| format!("(cd -P {} && printf '%s\\000' \"$PWD\") 2>/dev/null\n", quote::path(root));
         let resolved = self.query(place, &roots.iter().map(resolve).collect::<String>()).await?;
         let resolved: Vec<String> = resolved.text().split_terminator('\0').map(str::to_owned).collect();
         // An empty list would mean no limit at all.

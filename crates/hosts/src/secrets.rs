@@ -40,7 +40,9 @@ pub struct Learner {
 impl Connection {
     pub(crate) async fn survey(&self) {
         let hung = || self.learner.hung.lock().unwrap_or_else(PoisonError::into_inner);
-        if hung().is_none_or(|since| since.elapsed() > AFTER_HANG) && self.inspect_new().await.is_err_and(|error| error.code == Code::Timeout) {
+        if hung().is_none_or(|since| since.elapsed() > AFTER_HANG)
+            && self.inspect_new().await.is_err_and(|error| error.code == Code::Timeout)
+        {
             *hung() = Some(Instant::now());
         }
     }
@@ -64,8 +66,14 @@ impl Connection {
         if self.docker().is_ok_and(|docker| docker.endpoint().is_on_this_machine()) {
             self.learner.learn_local_files(paths);
         } else if self.shells.opener.ssh.is_some() && !paths.is_empty() {
-            let read = |path: &PathBuf| format!("[ -f {0} ] && head -c {LARGEST_ENV_FILE} {0}; printf '\\000'\n", quote::path(&path.to_string_lossy()));
-            if let Ok(files) = self.query(&Place::host(User::Docker), &paths.iter().map(read).collect::<String>()).await {
+            let read = |path: &PathBuf| {
+                format!(
+                    "[ -f {0} ] && head -c {LARGEST_ENV_FILE} {0}; printf '\\000'\n",
+                    quote::path(&path.to_string_lossy())
+                )
+            };
+            if let Ok(files) = self.query(&Place::host(User::Docker), &paths.iter().map(read).collect::<String>()).await
+            {
                 self.learner.vault.learn(files.text().split('\0').flat_map(dotenv::secrets));
             }
         }

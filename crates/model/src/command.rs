@@ -42,9 +42,14 @@ pub enum Origin {
 
 /// What came of a proven read that was given a moment to run.
 pub enum Glance {
-    Done { output: Vec<u8>, code: i32 },
+    Done {
+        output: Vec<u8>,
+        code: i32,
+    },
     /// It takes longer, or prints more, than was allowed. This much came.
-    Unfinished { output: Vec<u8> },
+    Unfinished {
+        output: Vec<u8>,
+    },
     /// In this place it is not harmless after all, for this reason.
     Unproven(String),
 }

@@ -8,8 +8,8 @@ use quaymaster_text::mask::Masker;
 
 use crate::docker::Container;
 use crate::fence::Fence;
-use crate::place::Place;
 use crate::operation::{Operation, OperationFilter};
+use crate::place::Place;
 use crate::plan::Mode;
 use crate::{Answer, Definition, Error, Host, HostName, OperationId, Plan, Result};
 

@@ -34,6 +34,7 @@ pub enum Code {
     NotRunning,
     SudoFailed,
     CommandFailed,
+    MaskMisplaced,
     StateUnavailable,
     ReadOnly,
     Protected,

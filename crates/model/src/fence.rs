@@ -9,17 +9,65 @@ use crate::{Code, Error, Result};
 
 /// The names of env files, private keys and credential files.
 pub const PROTECTED_NAMES: &[&str] = &[
-    ".env", ".env.*", "*.env", ".envrc", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "ssh_host_*_key", "*.key", "*key.pem",
-    "privkey*.pem", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx", "*.keytab", ".netrc", ".pgpass", ".my.cnf", ".npmrc",
-    ".pypirc", ".git-credentials", ".htpasswd", ".smbcredentials", ".vault-token", "credentials", "credentials.json",
-    "credentials.toml", "secrets.yaml", "secrets.yml", "secrets.json", "acme.json", "rclone.conf", "kubeconfig", "shadow", "shadow-",
-    "gshadow", "gshadow-", "environ", "*.tfstate",
+    ".env",
+    ".env.*",
+    "*.env",
+    ".envrc",
+    "id_rsa*",
+    "id_dsa*",
+    "id_ecdsa*",
+    "id_ed25519*",
+    "ssh_host_*_key",
+    "*.key",
+    "*key.pem",
+    "privkey*.pem",
+    "*.p12",
+    "*.pfx",
+    "*.ppk",
+    "*.jks",
+    "*.keystore",
+    "*.kdbx",
+    "*.keytab",
+    ".netrc",
+    ".pgpass",
+    ".my.cnf",
+    ".npmrc",
+    ".pypirc",
+    ".git-credentials",
+    ".htpasswd",
+    ".smbcredentials",
+    ".vault-token",
+    "credentials",
+    "credentials.json",
+    "credentials.toml",
+    "secrets.yaml",
+    "secrets.yml",
+    "secrets.json",
+    "acme.json",
+    "rclone.conf",
+    "kubeconfig",
+    "shadow",
+    "shadow-",
+    "gshadow",
+    "gshadow-",
+    "environ",
+    "*.tfstate",
 ];
 
 /// Files that are known by their folder.
 const PROTECTED_PATHS: &[&str] = &[
-    "**/.ssh/**", "**/.gnupg/**", "**/.docker/config.json", "**/.kube/config", "**/.config/gh/hosts.yml", "/run/secrets/**",
-    "/etc/ssl/private/**", "/etc/wireguard/**", "/etc/pve/priv/**", "/proc/kcore", "/proc/*/mem", "/dev/mem",
+    "**/.ssh/**",
+    "**/.gnupg/**",
+    "**/.docker/config.json",
+    "**/.kube/config",
+    "**/.config/gh/hosts.yml",
+    "/run/secrets/**",
+    "/etc/ssl/private/**",
+    "/etc/wireguard/**",
+    "/etc/pve/priv/**",
+    "/proc/kcore",
+    "/proc/*/mem",
+    "/dev/mem",
 ];
 
 /// What the patterns above would catch, but holds no secret.
@@ -67,7 +115,11 @@ impl Fence {
     pub fn check_reach(&self, path: &str) -> Result<()> {
         let is_under = |folder: &String| Path::new(path).starts_with(folder);
         if self.own.iter().any(is_under) {
-            return Err(Error::new(Code::Protected, format!("{path} belongs to Quaymaster itself."), "Only the user can touch it."));
+            return Err(Error::new(
+                Code::Protected,
+                format!("{path} belongs to Quaymaster itself."),
+                "Only the user can touch it.",
+            ));
         }
         if !self.roots.is_empty() && !self.roots.iter().any(is_under) {
             let next = format!("The file roots are: {}.", self.roots.join(", "));
@@ -98,11 +150,21 @@ mod tests {
     #[test]
     fn secrets_are_protected_and_their_neighbours_are_not() {
         let fence = Fence { guards_secrets: true, ..Fence::default() };
-        for path in ["/a/.env", "/a/.ENV.prod", "/a/db.env", "/root/.ssh/work", "/etc/shadow", "/proc/1/environ", "/run/secrets/db"] {
+        for path in [
+            "/a/.env",
+            "/a/.ENV.prod",
+            "/a/db.env",
+            "/root/.ssh/work",
+            "/etc/shadow",
+            "/proc/1/environ",
+            "/run/secrets/db",
+        ] {
             assert!(fence.check(path).is_err(), "{path}");
             assert!(Fence::default().check(path).is_ok(), "{path}");
         }
-        for path in ["/a/.env.example", "/root/.ssh/id_rsa.pub", "/a/cert.pem", "/a/environment.yml", "/a/.env/bin/activate"] {
+        for path in
+            ["/a/.env.example", "/root/.ssh/id_rsa.pub", "/a/cert.pem", "/a/environment.yml", "/a/.env/bin/activate"]
+        {
             assert!(fence.check(path).is_ok(), "{path}");
         }
     }

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use quaymaster_text::shell::ReadCommand;
 
 use crate::command::{Glance, Start};
-use crate::fence::Fence;
 use crate::docker::{ApiPath, Container};
+use crate::fence::Fence;
 use crate::{HostName, Result};
 
 pub type ByteStream = BoxStream<'static, Result<Bytes>>;

@@ -5,7 +5,8 @@ use std::fmt::Write;
 
 /// One word of a POSIX shell. It cannot hold NUL, which the engine refuses in arguments that reach a shell.
 pub fn word(text: &str) -> Cow<'_, str> {
-    let is_bare = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./:@%+,".contains(&byte));
+    let is_bare =
+        !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./:@%+,".contains(&byte));
     if is_bare { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")).into() }
 }
 

@@ -110,12 +110,15 @@ fn fold_progress(lines: String) -> String {
         return lines;
     }
     let is_bar = |line: &str| line.contains('%') && BARS.iter().any(|bar| line.contains(bar));
-    let words = |line: &str| line.split_whitespace().filter(|word| word.chars().all(char::is_alphabetic)).collect::<String>();
+    let words =
+        |line: &str| line.split_whitespace().filter(|word| word.chars().all(char::is_alphabetic)).collect::<String>();
     let all: Vec<&str> = lines.split_inclusive('\n').collect();
     let mut folded = String::with_capacity(lines.len());
     for run in all.chunk_by(|one, next| is_bar(one) && is_bar(next) && words(one) == words(next)) {
         match run {
-            [.., last] if run.len() >= FEWEST_FOLDED => folded += &format!("[{} progress lines]\n{last}", run.len() - 1),
+            [.., last] if run.len() >= FEWEST_FOLDED => {
+                folded += &format!("[{} progress lines]\n{last}", run.len() - 1)
+            }
             _ => folded.extend(run.iter().copied()),
         }
     }
@@ -139,7 +142,10 @@ mod tests {
     fn progress_bars_leave_their_last_state() {
         assert_eq!(Transcript::whole(b"10%\r50%\r100%\ndone", &masker()), "100%\ndone");
         let printed: String = (1..=20).map(|n| format!("Fetching [{:<20}] {}%\n", "=".repeat(n), n * 5)).collect();
-        assert_eq!(Transcript::whole(printed.as_bytes(), &masker()), format!("[19 progress lines]\nFetching [{}] 100%\n", "=".repeat(20)));
+        assert_eq!(
+            Transcript::whole(printed.as_bytes(), &masker()),
+            format!("[19 progress lines]\nFetching [{}] 100%\n", "=".repeat(20))
+        );
     }
 
     #[test]
@@ -164,7 +170,9 @@ mod tests {
     #[test]
     fn a_gap_leaves_no_fragment() {
         let (mut transcript, masker) = (Transcript::default(), masker());
-        let text = transcript.push(b"a\nplum-Ott", &masker) + &transcript.skip(100) + &transcript.push(b"er-4471\nb\n", &masker);
+        let text = transcript.push(b"a\nplum-Ott", &masker)
+            + &transcript.skip(100)
+            + &transcript.push(b"er-4471\nb\n", &masker);
         assert_eq!(text, "a\n[... 108 bytes of output were not kept ...]\n[...]\nb\n");
     }
 

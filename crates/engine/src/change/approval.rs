@@ -45,7 +45,8 @@ impl Engine {
     pub(crate) fn may_take_on(&self, operation: &Operation) -> bool {
         let is_mine = operation.owner == *self.journal.owner();
         // Following a process that runs already changes nothing.
-        let may_act = self.mode(&operation.host) != Mode::ReadOnly || (operation.is_process && operation.position.is_some());
+        let may_act =
+            self.mode(&operation.host) != Mode::ReadOnly || (operation.is_process && operation.position.is_some());
         let is_within_reach = || may_act && self.own_host(operation).is_ok() && self.can_see(operation);
         is_mine || (!self.journal.is_alive(&operation.owner) && is_within_reach())
     }

@@ -198,7 +198,15 @@ impl Engine {
         let operation = self.start_if_approved(operation).await?;
         let view = View { engine: self, caller: &Caller::Shell(user.to_owned()), client: Some(client) };
         let can_run = self.journal.is_alive(&operation.owner);
-        view.follow(id, Watch { wait: if can_run { QUESTION_DEADLINE } else { Duration::ZERO }, quiet: operation.quiet_seconds.map(|seconds| Duration::from_secs(seconds.into())), page: None }).await
+        view.follow(
+            id,
+            Watch {
+                wait: if can_run { QUESTION_DEADLINE } else { Duration::ZERO },
+                quiet: operation.quiet_seconds.map(|seconds| Duration::from_secs(seconds.into())),
+                page: None,
+            },
+        )
+        .await
     }
 
     async fn deny(&self, id: &OperationId, user: &str) -> Result<Answer> {

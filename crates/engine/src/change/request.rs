@@ -113,7 +113,8 @@ impl<'a> Request<'a> {
         };
         let (mode, confirm) = (engine.mode(&draft.host), self.shared.confirm);
         let client_can_ask = self.client.asking() != Asking::Cannot;
-        let (is_harmless, needs_care) = (order.plan.is_harmless(), policy::needs_care(&order.plan, &engine.settings.allow_commands));
+        let (is_harmless, needs_care) =
+            (order.plan.is_harmless(), policy::needs_care(&order.plan, &engine.settings.allow_commands));
         let journal = engine.journal.clone();
         let entry = move |tx: &crate::journal::Transaction<'_>| {
             let earlier = tx.latest(&draft.call)?;
@@ -241,7 +242,12 @@ impl<'a> Request<'a> {
         let answer = self.view.follow(id, watch).await?;
         match &operation.subject {
             Subject::Process(process) if answer.data.get("state") == Some(&json!(State::Succeeded)) => {
-                self.view.follow(process, Watch { wait: watch.wait.min(LONGEST_REACTION), quiet: Some(REACTION), page: None }).await
+                self.view
+                    .follow(
+                        process,
+                        Watch { wait: watch.wait.min(LONGEST_REACTION), quiet: Some(REACTION), page: None },
+                    )
+                    .await
             }
             _ => Ok(answer),
         }

@@ -35,7 +35,9 @@ pub struct Entry {
 impl Transaction<'_> {
     /// A preview that nobody took up is not activity.
     pub(super) fn log_run(&self, operation: &Operation) -> Result<(), Fault> {
-        let Some(approval) = operation.approval.as_ref().filter(|&approval| *approval != Approval::Needless) else { return Ok(()) };
+        let Some(approval) = operation.approval.as_ref().filter(|&approval| *approval != Approval::Needless) else {
+            return Ok(());
+        };
         let mut outcome = match (&operation.error, operation.state) {
             (_, State::Pending) => "approved".to_owned(),
             (Some(error), State::Failed | State::Cancelled) if error.code != Code::Cancelled => {

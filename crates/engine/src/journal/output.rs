@@ -25,25 +25,42 @@ impl Transaction<'_> {
         }
         let (id, first_line) = (operation.id.as_str(), operation.lines as i64);
         operation.lines += text.split_inclusive('\n').count() as u64;
-        let mut last = self.0.prepare_cached("SELECT offset + bytes FROM output WHERE id = ? ORDER BY first_line DESC LIMIT 1")?;
+        let mut last =
+            self.0.prepare_cached("SELECT offset + bytes FROM output WHERE id = ? ORDER BY first_line DESC LIMIT 1")?;
         let offset: i64 = last.query_row([id], |row| row.get(0)).optional()?.unwrap_or(0);
         let bytes = text.len() as i64;
-        self.0
-            .prepare_cached("INSERT INTO output VALUES (?, ?, ?, ?, ?, ?)")?
-            .execute(params![id, first_line, operation.lines as i64, offset, bytes, text])?;
+        self.0.prepare_cached("INSERT INTO output VALUES (?, ?, ?, ?, ?, ?)")?.execute(params![
+            id,
+            first_line,
+            operation.lines as i64,
+            offset,
+            bytes,
+            text
+        ])?;
         if offset < KEPT_START + KEPT_END {
-            self.0.prepare_cached("UPDATE operations SET bytes = bytes + ? WHERE id = ?")?.execute(params![bytes, id])?;
+            self.0
+                .prepare_cached("UPDATE operations SET bytes = bytes + ? WHERE id = ?")?
+                .execute(params![bytes, id])?;
         } else {
-            let mut drop_middle = self.0.prepare_cached("DELETE FROM output WHERE id = ? AND offset >= ? AND offset + bytes < ?")?;
+            let mut drop_middle =
+                self.0.prepare_cached("DELETE FROM output WHERE id = ? AND offset >= ? AND offset + bytes < ?")?;
             drop_middle.execute(params![id, KEPT_START, offset + bytes - KEPT_END])?;
         }
         Ok(())
     }
 
     /// The pieces that hold these lines, in order, from one end until they come to `enough` bytes.
-    pub fn output(&self, id: &OperationId, lines: Range<u64>, from_end: bool, enough: usize) -> Result<Vec<Piece>, Fault> {
+    pub fn output(
+        &self,
+        id: &OperationId,
+        lines: Range<u64>,
+        from_end: bool,
+        enough: usize,
+    ) -> Result<Vec<Piece>, Fault> {
         let order = if from_end { "DESC" } else { "ASC" };
-        let select = format!("SELECT first_line, text FROM output WHERE id = ? AND end_line > ? AND first_line < ? ORDER BY first_line {order}");
+        let select = format!(
+            "SELECT first_line, text FROM output WHERE id = ? AND end_line > ? AND first_line < ? ORDER BY first_line {order}"
+        );
         let mut query = self.0.prepare_cached(&select)?;
         let mut rows = query.query(params![id.as_str(), lines.start as i64, lines.end as i64])?;
         let (mut pieces, mut bytes) = (Vec::new(), 0);

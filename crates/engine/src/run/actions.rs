@@ -25,7 +25,13 @@ const CANCEL_DEADLINE: Duration = Duration::from_secs(40);
 impl Runner<'_> {
     /// Returns a line for the operation's result, if there is something to say. `resumed`: another
     /// process had begun this very step.
-    pub(super) async fn perform(&mut self, order: &Order, action: &Action, resumed: bool, cancel: &CancellationToken) -> Result<Option<String>> {
+    pub(super) async fn perform(
+        &mut self,
+        order: &Order,
+        action: &Action,
+        resumed: bool,
+        cancel: &CancellationToken,
+    ) -> Result<Option<String>> {
         let engine = self.engine;
         let host = engine.connection(&order.plan.host)?;
         match action {
@@ -41,7 +47,9 @@ impl Runner<'_> {
                 .map(Some),
             Action::Cancel(id) => engine.cancel(id).await.map(Some),
             Action::Run(command) => self.run_job(host, command, resumed, cancel).await.map(|()| None),
-            Action::Input { place, job, text, then_close, .. } => host.send_input(place, job, text, *then_close).await.map(|()| None),
+            Action::Input { place, job, text, then_close, .. } => {
+                host.send_input(place, job, text, *then_close).await.map(|()| None)
+            }
             Action::Forget(processes) => engine.forget(host, processes).await.map(|()| None),
             Action::Read { .. } => match self.call_again(order, Leave::ToRead).await? {
                 Outcome::Answer(answer) => {
@@ -56,7 +64,8 @@ impl Runner<'_> {
 
 impl Engine {
     async fn forget(&self, host: &Connection, processes: &[OperationId]) -> Result<()> {
-        for id in processes.iter().cloned() {
+        for id in processes {
+            let id = id.clone();
             let forgotten = self.journal.write(Durability::Crash, move |tx| tx.forget_output(&id)).await?;
             // Only the folder of a job whose end was not seen is still there, if its place is.
             if let Some(Operation { state: State::Interrupted, job: Some(job), .. }) = forgotten {

@@ -35,10 +35,31 @@ struct Follower<'a> {
 }
 
 impl Runner<'_> {
-    pub(super) async fn run_job(&mut self, host: &Connection, command: &Command, resumed: bool, cancel: &CancellationToken) -> Result<()> {
-        let name = JobName(format!("quaymaster-{}-{}", self.operation.id, self.operation.position.map_or(0, |at| at.ordinal())));
-        let job = self.operation.job.clone().filter(|job| job.name == name).unwrap_or_else(|| Job::new(name, &command.start.place));
-        let mut follower = Follower { host, cursor: Cursor::at(job.bytes), job, transcript: Transcript::default(), unsaved: String::new() };
+    pub(super) async fn run_job(
+        &mut self,
+        host: &Connection,
+        command: &Command,
+        resumed: bool,
+        cancel: &CancellationToken,
+    ) -> Result<()> {
+        let name = JobName(format!(
+            "quaymaster-{}-{}",
+            self.operation.id,
+            self.operation.position.map_or(0, |at| at.ordinal())
+        ));
+        let job = self
+            .operation
+            .job
+            .clone()
+            .filter(|job| job.name == name)
+            .unwrap_or_else(|| Job::new(name, &command.start.place));
+        let mut follower = Follower {
+            host,
+            cursor: Cursor::at(job.bytes),
+            job,
+            transcript: Transcript::default(),
+            unsaved: String::new(),
+        };
         let changed = if command.origin() == Origin::Read { Changed::No } else { Changed::Yes };
         let mut is_launched = self.operation.job.as_ref().is_some_and(|job| job.name == follower.job.name);
         let learning = follower.learn_secrets();
@@ -66,9 +87,12 @@ impl Runner<'_> {
             let _ = host.collect(&follower.job.place, &follower.job.name).await;
         }
         match ending {
-            Ok(code) if code != 0 && command.must_succeed => {
-                Err(Error::new(Code::CommandFailed, format!("The command failed with exit code {code}."), "Its output says why.").changed(changed.min(Changed::Unknown)))
-            }
+            Ok(code) if code != 0 && command.must_succeed => Err(Error::new(
+                Code::CommandFailed,
+                format!("The command failed with exit code {code}."),
+                "Its output says why.",
+            )
+            .changed(changed.min(Changed::Unknown))),
             Err(error) if error.code == Code::Cancelled => Err(error.changed(changed)),
             Err(error) => Err(error.changed(changed.min(Changed::Unknown))),
             Ok(_) => Ok(()),
@@ -109,10 +133,16 @@ impl Runner<'_> {
             follower.take(&sight, &self.engine.exit.masker());
             let is_drained = !sight.is_behind;
             let ending = match sight.life {
-                Life::Exiting(code) => (exited.get_or_insert(last_answer).elapsed() > LAST_OUTPUT * if is_drained { 1 } else { 20 }).then_some(Ok(code)),
+                Life::Exiting(code) => (exited.get_or_insert(last_answer).elapsed()
+                    > LAST_OUTPUT * if is_drained { 1 } else { 20 })
+                .then_some(Ok(code)),
                 Life::Ended(code) => is_drained.then_some(Ok(code)),
-                Life::Died => is_drained.then(|| Err(lost("The command was killed, and left no exit code, as by a restart."))),
-                Life::Missing => Some(Err(lost("There is no trace of the command: it never started, or a restart has wiped it."))),
+                Life::Died => {
+                    is_drained.then(|| Err(lost("The command was killed, and left no exit code, as by a restart.")))
+                }
+                Life::Missing => {
+                    Some(Err(lost("There is no trace of the command: it never started, or a restart has wiped it.")))
+                }
                 Life::Running => stopped.clone().filter(|_| is_drained).map(Err),
             };
             if let Some(ending) = ending {
@@ -124,7 +154,10 @@ impl Runner<'_> {
             if has_news {
                 last_news = last_answer;
             }
-            if has_news || self.operation.job.as_ref().is_none_or(|job| job.name != follower.job.name) || !follower.unsaved.is_empty() {
+            if has_news
+                || self.operation.job.as_ref().is_none_or(|job| job.name != follower.job.name)
+                || !follower.unsaved.is_empty()
+            {
                 self.record(follower).await;
             } else {
                 self.operation.job = Some(follower.job.clone());
@@ -193,8 +226,16 @@ impl Follower<'_> {
 
     async fn stop(&self) -> Result<Error> {
         Ok(match self.host.stop_job(&self.job.place, &self.job.name).await?.as_slice() {
-            [] => Error::new(Code::Cancelled, "It was cancelled, and all its processes have ended.", "What it did until then stays done."),
-            left => Error::new(Code::Cancelled, format!("It was cancelled, but these processes still run: {left:?}."), "Kill them with as_root."),
+            [] => Error::new(
+                Code::Cancelled,
+                "It was cancelled, and all its processes have ended.",
+                "What it did until then stays done.",
+            ),
+            left => Error::new(
+                Code::Cancelled,
+                format!("It was cancelled, but these processes still run: {left:?}."),
+                "Kill them with as_root.",
+            ),
         })
     }
 

@@ -77,7 +77,11 @@ impl Engine {
     pub(crate) fn run(self: &Arc<Self>, approved: Approved, order: Option<Order>) {
         let operation = approved.into_operation();
         let id = operation.id.clone();
-        let run = Arc::new(Run { operation: watch::Sender::new(operation), cancel: CancellationToken::new(), nudge: Notify::new() });
+        let run = Arc::new(Run {
+            operation: watch::Sender::new(operation),
+            cancel: CancellationToken::new(),
+            nudge: Notify::new(),
+        });
         lock(&self.runs.0).insert(id.clone(), run.clone());
         let engine = self.clone();
         tokio::spawn(async move {

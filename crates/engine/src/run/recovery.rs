@@ -27,7 +27,11 @@ impl Engine {
             Some(run) => Ok(run.operation.borrow().clone()),
             None => match self.journal.get(id).await? {
                 stored if self.can_see(&stored) => self.settle(stored).await,
-                _ => Err(Error::new(Code::NotFound, format!("{id} did not run in this sandbox."), "Use an id that this server gave.")),
+                _ => Err(Error::new(
+                    Code::NotFound,
+                    format!("{id} did not run in this sandbox."),
+                    "Use an id that this server gave.",
+                )),
             },
         }
     }

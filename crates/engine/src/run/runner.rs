@@ -81,7 +81,11 @@ impl<'a> Runner<'a> {
                 let mut is_earlier = true;
                 let ahead = tx.unfinished()?.into_iter().find(|other| {
                     is_earlier &= other.id != id;
-                    let shares_subject = other.id != id && !own.is_process && !other.is_process && other.address == own.address && other.subject == own.subject;
+                    let shares_subject = other.id != id
+                        && !own.is_process
+                        && !other.is_process
+                        && other.address == own.address
+                        && other.subject == own.subject;
                     shares_subject && (other.state == State::Running || (other.state == State::Queued && is_earlier))
                 });
                 if ahead.is_none() {
@@ -131,7 +135,9 @@ impl<'a> Runner<'a> {
     pub(super) async fn call_again(&self, order: &Order, leave: Leave) -> Result<Outcome> {
         let tool = self.engine.tool(&self.operation.tool)?;
         let host = (tool.reach != Reach::Server).then_some(self.engine.connection(&self.operation.host)?);
-        View { engine: self.engine, caller: &self.operation.caller, client: None }.invoke(tool, host, &order.arguments, leave).await
+        View { engine: self.engine, caller: &self.operation.caller, client: None }
+            .invoke(tool, host, &order.arguments, leave)
+            .await
     }
 
     async fn check_preconditions(&self, plan: &Plan) -> Result<()> {

@@ -72,7 +72,10 @@ impl Client {
     }
 
     pub async fn get(&self, path: &ApiPath) -> Result<Bytes> {
-        self.within(READ_DEADLINE, async { self.body(self.request(Method::GET, path, Content::default()).await?).await }).await
+        self.within(READ_DEADLINE, async {
+            self.body(self.request(Method::GET, path, Content::default()).await?).await
+        })
+        .await
     }
 
     /// The reader of the stream sets its deadline.

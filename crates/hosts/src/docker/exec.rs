@@ -21,19 +21,26 @@ impl Client {
             User::Named(name) => name,
             User::Default | User::Docker => "",
         };
-        let settings = json!({ "Cmd": ["sh"], "User": user, "AttachStdin": true, "AttachStdout": true, "AttachStderr": true });
+        let settings =
+            json!({ "Cmd": ["sh"], "User": user, "AttachStdin": true, "AttachStdout": true, "AttachStderr": true });
         let attach = self.within(READ_DEADLINE, async {
             let create = ApiPath::new(["containers", id.as_str(), "exec"]);
-            let created: Value = parse(&self.body(self.request(Method::POST, &create, Content::json(&settings)).await?).await?)?;
+            let created: Value =
+                parse(&self.body(self.request(Method::POST, &create, Content::json(&settings)).await?).await?)?;
             let start = ApiPath::new(["exec", created["Id"].as_str().unwrap_or_default(), "start"]);
             let content = Content { upgrade: true, ..Content::json(&json!({ "Detach": false, "Tty": false })) };
             hyper::upgrade::on(self.request(Method::POST, &start, content).await?).await.map_err(|cause| {
                 let message = format!("The engine does not hand over a stream to the container: {cause}.");
-                Error::new(Code::DockerUnavailable, message, "If a proxy is in the way, let it pass upgraded connections.")
+                Error::new(
+                    Code::DockerUnavailable,
+                    message,
+                    "If a proxy is in the way, let it pass upgraded connections.",
+                )
             })
         });
         // An idle shell changes nothing, whether or not it was started.
-        let (reader, writer) = tokio::io::split(TokioIo::new(attach.await.map_err(|error| error.changed(Changed::No))?));
+        let (reader, writer) =
+            tokio::io::split(TokioIo::new(attach.await.map_err(|error| error.changed(Changed::No))?));
         // Each frame has its stream in the first four bytes, and its length in the next four.
         let frames = LengthDelimitedCodec::builder().length_field_offset(4).length_field_length(4).new_read(reader);
         Ok(Box::pin(tokio::io::join(StreamReader::new(frames.map_ok(bytes::BytesMut::freeze)), writer)))

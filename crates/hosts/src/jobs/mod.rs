@@ -64,9 +64,15 @@ impl Connection {
         let output = self.start(place, &script, Manner::Bare).await?.finish(DEADLINE).await?;
         let (message, next) = match output.code {
             0 => return Ok(()),
-            NO_ROOM => (format!("None of {SPOOL_FOLDERS} can be written {place}."), "Make room in one of them: a command's output goes there."),
+            NO_ROOM => (
+                format!("None of {SPOOL_FOLDERS} can be written {place}."),
+                "Make room in one of them: a command's output goes there.",
+            ),
             NO_SETSID => (format!("There is no `setsid` {place}."), "Install util-linux or BusyBox there."),
-            NO_TERMINAL => (format!("A terminal needs `script`, and there is none {place}."), "Install util-linux there, or run it without tty."),
+            NO_TERMINAL => (
+                format!("A terminal needs `script`, and there is none {place}."),
+                "Install util-linux there, or run it without tty.",
+            ),
             _ => (format!("The command did not start {place}: {}", output.text().trim()), "Mend what it names."),
         };
         Err(Error::new(Code::CommandFailed, message, next))
@@ -74,15 +80,22 @@ impl Connection {
 
     pub async fn send_input(&self, place: &Place, name: &JobName, input: &str, then_close: bool) -> Result<()> {
         let close = if then_close { "kill -USR1 $pid" } else { "" };
-        let script = format!("{}alive || exit {NOT_ALIVE}\n{} 1<>in || exit\n{close}", enter(name), quote::printf(input.as_bytes()));
+        let script = format!(
+            "{}alive || exit {NOT_ALIVE}\n{} 1<>in || exit\n{close}",
+            enter(name),
+            quote::printf(input.as_bytes())
+        );
         // Abortable, as it blocks while the fifo is full. It must not be retried as a read would be.
         let sent = async { self.start(place, &script, Manner::Abortable).await?.finish(INPUT_DEADLINE).await };
         match sent.await {
             Ok(output) if output.code == 0 => Ok(()),
             Ok(_) => Err(Error::new(Code::Conflict, "The process has ended.", "check_process gives its result.")),
-            Err(error) if error.code == Code::Timeout => {
-                Err(Error::new(Code::Timeout, "The process is not reading its input.", "check_process shows what it is doing.").changed(Changed::Unknown))
-            }
+            Err(error) if error.code == Code::Timeout => Err(Error::new(
+                Code::Timeout,
+                "The process is not reading its input.",
+                "check_process shows what it is doing.",
+            )
+            .changed(Changed::Unknown)),
             Err(error) if error.code.is_lost_contact() => Err(error.changed(Changed::Unknown)),
             Err(error) => Err(error),
         }

@@ -48,7 +48,10 @@ impl Cursor {
 impl Connection {
     pub async fn look(&self, place: &Place, name: &JobName, cursor: &mut Cursor) -> Result<Sight> {
         let read = cursor.file.map(|file| {
-            format!("[ -s out.{file} ] && tail -c +{} out.{file} 2>/dev/null | head -c {LARGEST_READ}", cursor.offset - file + 1)
+            format!(
+                "[ -s out.{file} ] && tail -c +{} out.{file} 2>/dev/null | head -c {LARGEST_READ}",
+                cursor.offset - file + 1
+            )
         });
         // The state is read first: what has ended by then has all its output in what is read after.
         let script = format!(
@@ -63,7 +66,9 @@ impl Connection {
         let header: Vec<u8> = bytes.drain(..memchr::memchr(b'\n', &bytes).map_or(bytes.len(), |end| end + 1)).collect();
         let header = String::from_utf8_lossy(&header);
         let has = |flag: &str| header.split_whitespace().any(|word| word == flag);
-        let numbers = |prefix: &'static str| header.split_whitespace().filter_map(move |word| word.strip_prefix(prefix)?.parse::<u64>().ok());
+        let numbers = |prefix: &'static str| {
+            header.split_whitespace().filter_map(move |word| word.strip_prefix(prefix)?.parse::<u64>().ok())
+        };
         let life = match numbers("exit.").next().and_then(|code| code.try_into().ok()) {
             _ if output.code == NO_JOB && header.is_empty() => Life::Missing,
             Some(code) if has("eof") || has("dead") => Life::Ended(code),

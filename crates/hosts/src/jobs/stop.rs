@@ -63,9 +63,14 @@ fn living(line: &str) -> Option<Process> {
 /// The processes of these sessions, and of those that they have started, as a terminal does.
 fn members(all: &[Process], sessions: &mut BTreeSet<u32>) -> Vec<u32> {
     loop {
-        let ids: BTreeSet<u32> = all.iter().filter(|process| sessions.contains(&process.session)).map(|process| process.id).collect();
+        let ids: BTreeSet<u32> =
+            all.iter().filter(|process| sessions.contains(&process.session)).map(|process| process.id).collect();
         let known = sessions.len();
-        sessions.extend(all.iter().filter(|process| ids.contains(&process.parent) && process.id == process.session).map(|process| process.session));
+        sessions.extend(
+            all.iter()
+                .filter(|process| ids.contains(&process.parent) && process.id == process.session)
+                .map(|process| process.session),
+        );
         if sessions.len() == known {
             return ids.into_iter().collect();
         }

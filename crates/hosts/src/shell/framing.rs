@@ -43,7 +43,7 @@ impl Shell {
 
     /// Returns a command that, given an exit code, ends the next piece of output.
     pub fn new_marker(&mut self) -> io::Result<String> {
-        let word = format!("qm{:016x}{:016x}", getrandom::u64().map_err(io::Error::other)?, getrandom::u64().map_err(io::Error::other)?);
+        let word = format!("qm{:016x}{:016x}", getrandom::u64()?, getrandom::u64()?);
         self.marker = format!("\n{word} ").into_bytes();
         Ok(format!("printf '\\n{word} %d\\n'"))
     }
@@ -117,7 +117,7 @@ impl Shell {
         self.write(format!("trap - EXIT; {end} 0; exec {command} 2>/dev/null\n").as_bytes()).await?;
         self.skip_to_end().await?;
         let (reader, writer) = tokio::io::split(self.pipe);
-        Ok(Box::pin(tokio::io::join(io::Cursor::new(self.buffer.freeze()).chain(reader), writer)))
+        Ok(Box::pin(tokio::io::join(AsyncReadExt::chain(io::Cursor::new(self.buffer.freeze()), reader), writer)))
     }
 }
 

@@ -27,7 +27,9 @@ pub async fn greet(shell: &mut Shell) -> Result<(), LastWords> {
 /// The password goes to stdin only when sudo asks for it, and only once.
 pub async fn switch_user(shell: &mut Shell, user: &str, password: Option<&str>) -> Result<()> {
     let refused = |why: &str, next: &str| Error::new(Code::SudoFailed, format!("sudo to {user} failed: {why}."), next);
-    let ended = |LastWords(words)| refused(&words, "Give the login user sudo rights, and set the host's `sudo_password` if sudo asks for one.");
+    let ended = |LastWords(words)| {
+        refused(&words, "Give the login user sudo rights, and set the host's `sudo_password` if sudo asks for one.")
+    };
     let end = shell.new_marker().map_err(Error::internal)?;
     let ask = match password {
         Some(_) => format!("-S -p {}", quote::word(&shell.marker_text(PASSWORD_PROMPT))),
@@ -47,7 +49,10 @@ pub async fn switch_user(shell: &mut Shell, user: &str, password: Option<&str>) 
         return Err(Error { code: Code::AuthFailed, ..error });
     }
     // sudo leads the process group, unless it has made a session for its command.
-    shell.write(b"qm_group=$PPID; [ \"$SUDO_USER\" ] || qm_group=$$\n").await.map_err(|cause| ended(LastWords(cause.to_string())))?;
+    shell
+        .write(b"qm_group=$PPID; [ \"$SUDO_USER\" ] || qm_group=$$\n")
+        .await
+        .map_err(|cause| ended(LastWords(cause.to_string())))?;
     greet(shell).await.map_err(ended)
 }
 

@@ -7,7 +7,7 @@ mod open;
 mod pool;
 mod scripts;
 
+pub use framing::Manner;
 pub use open::Opener;
 pub use pool::Shells;
 pub use scripts::{Output, Running};
-pub use framing::Manner;

@@ -18,8 +18,25 @@ const AFTER_REJECTION: Duration = Duration::from_secs(600);
 
 /// What a command on this machine inherits. The rest of the environment may hold Quaymaster's own secrets.
 const INHERITED: &[&str] = &[
-    "PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR", "XDG_RUNTIME_DIR",
-    "XDG_CONFIG_HOME", "DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK", "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "DOCKER_CERT_PATH",
+    "PATH",
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "SHELL",
+    "LANG",
+    "LANGUAGE",
+    "LC_ALL",
+    "LC_CTYPE",
+    "TZ",
+    "TMPDIR",
+    "XDG_RUNTIME_DIR",
+    "XDG_CONFIG_HOME",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "SSH_AUTH_SOCK",
+    "DOCKER_HOST",
+    "DOCKER_CONTEXT",
+    "DOCKER_CONFIG",
+    "DOCKER_CERT_PATH",
     "DOCKER_TLS_VERIFY",
 ];
 
@@ -64,7 +81,9 @@ impl Opener {
                 User::Default | User::Docker => Ok(()),
             }
         };
-        tokio::time::timeout(LOGIN_DEADLINE, login).await.unwrap_or_else(|_| Err(self.unready(LastWords("it does not answer".to_owned()))))?;
+        tokio::time::timeout(LOGIN_DEADLINE, login)
+            .await
+            .unwrap_or_else(|_| Err(self.unready(LastWords("it does not answer".to_owned()))))?;
         Ok(shell)
     }
 
@@ -117,18 +136,37 @@ fn local_shell() -> std::io::Result<Pipe> {
 pub(super) async fn in_container(pipe: Pipe, name: &str) -> Result<Shell> {
     let mut shell = Shell::new(pipe);
     let greeting = tokio::time::timeout(LOGIN_DEADLINE, login::greet(&mut shell)).await;
-    let Err(LastWords(words)) = greeting.unwrap_or_else(|_| Err(LastWords("it does not answer".to_owned()))) else { return Ok(shell) };
+    let Err(LastWords(words)) = greeting.unwrap_or_else(|_| Err(LastWords("it does not answer".to_owned()))) else {
+        return Ok(shell);
+    };
     Err(exec_failure(name, &words))
 }
 
 pub(super) fn exec_failure(name: &str, words: &str) -> Error {
     let says = |part: &str| words.contains(part);
     if says("executable file") && says("not found") {
-        Error::new(Code::NoShell, format!("Container {name} has no shell."), "The file tools and get_logs still work there.")
-    } else if says("is not running") || says("is paused") || says("is restarting") || says("stopped") || says("state improper") {
+        Error::new(
+            Code::NoShell,
+            format!("Container {name} has no shell."),
+            "The file tools and get_logs still work there.",
+        )
+    } else if says("is not running")
+        || says("is paused")
+        || says("is restarting")
+        || says("stopped")
+        || says("state improper")
+    {
         let state = if says("is paused") { "paused" } else { "not running" };
-        Error::new(Code::NotRunning, format!("Container {name} is {state}."), "container_action starts or unpauses it. The file tools work as it is.")
+        Error::new(
+            Code::NotRunning,
+            format!("Container {name} is {state}."),
+            "container_action starts or unpauses it. The file tools work as it is.",
+        )
     } else {
-        Error::new(Code::DockerError, format!("No shell starts in container {name}: {words}."), "Check `user`, and the container's state.")
+        Error::new(
+            Code::DockerError,
+            format!("No shell starts in container {name}: {words}."),
+            "Check `user`, and the container's state.",
+        )
     }
 }

@@ -61,12 +61,16 @@ impl Shells {
             (Some(shell), ..) => shell,
             (None, Some(container), Some(docker)) => {
                 let pipe = docker.exec_shell(&container.id, &place.user).await.map_err(|error| match error.code {
-                    Code::Conflict | Code::DockerError => open::exec_failure(&container.name, error.message.trim_end_matches('.')),
+                    Code::Conflict | Code::DockerError => {
+                        open::exec_failure(&container.name, error.message.trim_end_matches('.'))
+                    }
                     _ => error,
                 })?;
                 open::in_container(pipe, &container.name).await?
             }
-            (None, Some(_), None) => return Err(Error::internal("a container's shell was asked for without its engine")),
+            (None, Some(_), None) => {
+                return Err(Error::internal("a container's shell was asked for without its engine"));
+            }
             (None, None, _) => self.opener.open(&place.user).await?,
         };
         Ok(Lease { shell, was_kept, place, shells: self.clone(), _turn: turn })
@@ -81,12 +85,15 @@ impl Shells {
         let turns = {
             let turns = &mut self.kept().turns;
             turns.retain(|_, shared| shared.strong_count() > 0);
-            let shared = turns.get(place).and_then(Weak::upgrade).unwrap_or_else(|| Arc::new(Semaphore::new(MOST_BUSY)));
+            let shared =
+                turns.get(place).and_then(Weak::upgrade).unwrap_or_else(|| Arc::new(Semaphore::new(MOST_BUSY)));
             turns.insert(place.clone(), Arc::downgrade(&shared));
             shared
         };
         let turn = tokio::time::timeout(TURN_DEADLINE, turns.acquire_owned()).await.ok().and_then(Result::ok);
-        turn.ok_or_else(|| Error::new(Code::Timeout, format!("All shells {place} have been busy for a minute."), "Try again later."))
+        turn.ok_or_else(|| {
+            Error::new(Code::Timeout, format!("All shells {place} have been busy for a minute."), "Try again later.")
+        })
     }
 
     fn take_idle(&self, place: &Place) -> Option<Shell> {

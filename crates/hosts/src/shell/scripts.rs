@@ -86,8 +86,11 @@ impl Running {
                 Ok(Ok(None)) => return Ok(Output { bytes, code: self.code.unwrap_or(-1) }),
                 Ok(Ok(Some(piece))) if bytes.len() + piece.len() <= LARGEST_OUTPUT => bytes.extend_from_slice(&piece),
                 Ok(Ok(Some(_))) => {
-                    let message = format!("More than {} MiB of output came {}.", LARGEST_OUTPUT >> 20, self.whereabouts);
-                    return Err(Error::new(Code::TooLarge, message, "Ask for less at a time.").changed(self.uncertainty()));
+                    let message =
+                        format!("More than {} MiB of output came {}.", LARGEST_OUTPUT >> 20, self.whereabouts);
+                    return Err(
+                        Error::new(Code::TooLarge, message, "Ask for less at a time.").changed(self.uncertainty())
+                    );
                 }
                 Ok(Err(error)) => return Err(error),
                 Err(elapsed) => return self.checked(Err(elapsed)),
@@ -105,8 +108,16 @@ impl Running {
             Ok(Err(cause)) if cause.kind() == io::ErrorKind::InvalidInput => {
                 return Err(Error::argument("A command or path cannot hold a NUL character.", "Leave it out."));
             }
-            Ok(Err(cause)) => Error::new(Code::HostUnreachable, format!("Contact was lost {}: {cause}.", self.whereabouts), "Try again."),
-            Err(_) => Error::new(Code::Timeout, format!("No answer came in time {}.", self.whereabouts), "A disk or mount there may hang."),
+            Ok(Err(cause)) => Error::new(
+                Code::HostUnreachable,
+                format!("Contact was lost {}: {cause}.", self.whereabouts),
+                "Try again.",
+            ),
+            Err(_) => Error::new(
+                Code::Timeout,
+                format!("No answer came in time {}.", self.whereabouts),
+                "A disk or mount there may hang.",
+            ),
         };
         Err(error.changed(self.uncertainty()))
     }

@@ -14,7 +14,7 @@ use quaymaster_model::{Code, Error, Result};
 use tokio::time::{Instant, sleep};
 
 use crate::HostSettings;
-use channel::Pipe;
+pub use channel::Pipe;
 use link::{Kind, Link, Refusal};
 use pool::Pool;
 

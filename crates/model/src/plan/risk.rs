@@ -41,7 +41,11 @@ pub enum Mode {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Hazard {
-    Removes { resource: Resource, stack: Option<String>, bytes: Option<u64> },
+    Removes {
+        resource: Resource,
+        stack: Option<String>,
+        bytes: Option<u64>,
+    },
     /// Removes things of this kind that cannot be named beforehand.
     RemovesUnnamed(ResourceKind),
     /// In a few words, such as `reboots the host`.

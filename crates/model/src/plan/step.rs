@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Hazard;
 use crate::command::{Command, JobName, Origin};
-use crate::place::Place;
 use crate::docker::{ApiPath, Phase};
+use crate::place::Place;
 use crate::{ContainerId, OperationId};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,11 +29,20 @@ pub enum Action {
     Cancel(OperationId),
     /// Runs a command as a job on the host, and follows it to its end.
     Run(Command),
-    Input { process: OperationId, place: Place, job: JobName, text: String, then_close: bool },
+    Input {
+        process: OperationId,
+        place: Place,
+        job: JobName,
+        text: String,
+        then_close: bool,
+    },
     /// Drops the stored output of processes that have ended.
     Forget(Vec<OperationId>),
     /// Makes the planned call, which only reads, with the rights that it asks for.
-    Read { call: String, place: Place },
+    Read {
+        call: String,
+        place: Place,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

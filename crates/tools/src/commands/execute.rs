@@ -37,7 +37,9 @@ impl Tool for ExecuteCommand {
         run.start.place.user = match (given(&self.user), &cx.place.user) {
             (None, user) => user.clone(),
             (Some("root" | "0"), _) => User::Root,
-            (Some(_), User::Root) => return Err(Error::argument("`user` and `as_root` name different users.", "Give one of them.")),
+            (Some(_), User::Root) => {
+                return Err(Error::argument("`user` and `as_root` name different users.", "Give one of them."));
+            }
             (Some(name), _) => User::Named(name.to_owned()),
         };
         (run.quiet_seconds, run.terminal) = (if self.background { 0 } else { self.max_wait_time }, self.tty);

@@ -9,19 +9,29 @@ use crate::prelude::*;
 
 pub async fn hazards(dangers: Vec<Danger>, host: &dyn Host) -> Vec<Hazard> {
     let removes_volume = |removed: &Removed| volume_name(removed).is_some();
-    let volumes = if dangers.iter().flat_map(|danger| &danger.removes).any(removes_volume) { sizes::volumes(host).await } else { Default::default() };
+    let volumes = if dangers.iter().flat_map(|danger| &danger.removes).any(removes_volume) {
+        sizes::volumes(host).await
+    } else {
+        Default::default()
+    };
     let mut hazards = Vec::new();
     for danger in dangers {
         hazards.push(Hazard::Other(danger.what));
         for removed in danger.removes {
             if let Some(name) = volume_name(&removed) {
                 let known = volumes.get(name).cloned().unwrap_or_default();
-                hazards.push(Hazard::Removes { resource: Resource::Volume(name.to_owned()), stack: known.stack, bytes: known.bytes });
+                hazards.push(Hazard::Removes {
+                    resource: Resource::Volume(name.to_owned()),
+                    stack: known.stack,
+                    bytes: known.bytes,
+                });
                 continue;
             }
             hazards.push(match (removed.kind, removed.name) {
                 (Kind::Container, Some(name)) => container(name, host).await,
-                (Kind::Stack, Some(name)) => Hazard::Removes { resource: Resource::Stack(name), stack: None, bytes: None },
+                (Kind::Stack, Some(name)) => {
+                    Hazard::Removes { resource: Resource::Stack(name), stack: None, bytes: None }
+                }
                 (Kind::Container, None) => Hazard::RemovesUnnamed(ResourceKind::Container),
                 (Kind::Stack, None) => Hazard::RemovesUnnamed(ResourceKind::Stack),
                 (Kind::Volume, _) => Hazard::RemovesUnnamed(ResourceKind::Volume),

@@ -82,7 +82,10 @@ impl Tool for SendInput {
         let summary = format!("Send input to {process} ({})", operation.summary);
         let undo = Undo::Impossible("input cannot be taken back".to_owned());
         let mut plan = Plan::new(&operation.host, Subject::Process(process.clone()), summary, undo);
-        plan.steps.push(Step { action: Action::Input { process, place: job.place, job: job.name, text, then_close: self.eof }, hazards });
+        plan.steps.push(Step {
+            action: Action::Input { process, place: job.place, job: job.name, text, then_close: self.eof },
+            hazards,
+        });
         Ok(plan.into())
     }
 }
@@ -124,9 +127,14 @@ impl Tool for ServerJob {
                 Ok(cx.server.report(&named()?, watch).await?.into())
             }
             JobAction::Cancel => CancelOperation { id: named()? }.call(cx).await,
-            JobAction::List => Ok(Answer::table("jobs", jobs(cx).await?.iter().map(row).collect::<Vec<_>>()).rest("Clean up the ended ones.").into()),
+            JobAction::List => Ok(Answer::table("jobs", jobs(cx).await?.iter().map(row).collect::<Vec<_>>())
+                .rest("Clean up the ended ones.")
+                .into()),
             JobAction::Clean => {
-                let ended = jobs(cx).await?.into_iter().filter(|job| job.state.is_final() && id.as_ref().is_none_or(|id| *id == job.id));
+                let ended = jobs(cx)
+                    .await?
+                    .into_iter()
+                    .filter(|job| job.state.is_final() && id.as_ref().is_none_or(|id| *id == job.id));
                 let ended: Vec<OperationId> = ended.map(|job| job.id).collect();
                 if ended.is_empty() {
                     return Ok(Answer::new(json!({ "note": "No job that has ended is left to clean." })).into());
@@ -143,7 +151,9 @@ impl Tool for ServerJob {
 async fn jobs(cx: &Context<'_>) -> Result<Vec<Operation>> {
     let host = cx.host()?.name();
     let mut jobs = cx.server.operations(OperationFilter { limit: MOST_LISTED, ..Default::default() }).await?;
-    jobs.retain(|operation| operation.is_process && operation.job.is_some() && !operation.is_forgotten && operation.host == *host);
+    jobs.retain(|operation| {
+        operation.is_process && operation.job.is_some() && !operation.is_forgotten && operation.host == *host
+    });
     jobs.sort_by_key(|job| job.state.is_final());
     Ok(jobs)
 }

@@ -45,18 +45,22 @@ impl<'a> Run<'a> {
         let is_other_user = self.start.place.user != cx.place.user && self.start.place.needs_root();
         let (mut dangers, mut reason) = (Vec::new(), None);
         match shell::judge(self.text, cx.fence.protected_names()) {
-            Verdict::Read(read) if cx.may_read_unasked && !is_other_user && !self.terminal => match self.glance(&read, cx).await? {
-                Glance::Done { output, code } => return Ok(answer(&output, Some(code), cx).into()),
-                Glance::Unfinished { .. } if cx.server.has_journal().await => {
-                    return Ok(self.plan(Action::Run(Command::read(self.start.clone(), &read)).into(), cx, host).into());
-                }
-                Glance::Unfinished { .. } => match host.glance(&self.start, &read, cx.fence, LONG_GLANCE).await? {
+            Verdict::Read(read) if cx.may_read_unasked && !is_other_user && !self.terminal => {
+                match self.glance(&read, cx).await? {
                     Glance::Done { output, code } => return Ok(answer(&output, Some(code), cx).into()),
-                    Glance::Unfinished { output } => return Ok(answer(&output, None, cx).into()),
+                    Glance::Unfinished { .. } if cx.server.has_journal().await => {
+                        return Ok(self
+                            .plan(Action::Run(Command::read(self.start.clone(), &read)).into(), cx, host)
+                            .into());
+                    }
+                    Glance::Unfinished { .. } => match host.glance(&self.start, &read, cx.fence, LONG_GLANCE).await? {
+                        Glance::Done { output, code } => return Ok(answer(&output, Some(code), cx).into()),
+                        Glance::Unfinished { output } => return Ok(answer(&output, None, cx).into()),
+                        Glance::Unproven(why) => reason = Some(why),
+                    },
                     Glance::Unproven(why) => reason = Some(why),
-                },
-                Glance::Unproven(why) => reason = Some(why),
-            },
+                }
+            }
             Verdict::Read(_) => {}
             Verdict::Ask { reason: why } => reason = Some(why),
             Verdict::Destructive(found) => dangers = found,
@@ -67,7 +71,8 @@ impl<'a> Run<'a> {
             // The preview must not show what only a container's settings mark as secret.
             host.learn_secrets().await;
         }
-        let mut plan = self.plan(Step { action: Action::Run(command), hazards: hazards(dangers, host).await }, cx, host);
+        let mut plan =
+            self.plan(Step { action: Action::Run(command), hazards: hazards(dangers, host).await }, cx, host);
         plan.notes.extend(reason.map(|why| format!("Not run as a plain read: {}.", why.trim_end_matches('.'))));
         Ok(plan.into())
     }
@@ -92,8 +97,12 @@ impl<'a> Run<'a> {
         let subject = place.container_name().map_or(Subject::Host, |name| Subject::Container(name.to_owned()));
         let shown = shell::masked(self.text.trim(), &cx.server.masker()).replace('\n', "; ");
         let summary = format!("Run `{}` {place}", shorten(&shown, LONGEST_SUMMARY));
-        let mut plan = Plan::new(host.name(), subject, summary, Undo::Impossible("what a command does is not known".to_owned()));
-        plan.stack = cx.container.and_then(|container| container.label(quaymaster_model::docker::STACK_LABEL)).map(str::to_owned);
+        let mut plan =
+            Plan::new(host.name(), subject, summary, Undo::Impossible("what a command does is not known".to_owned()));
+        plan.stack = cx
+            .container
+            .and_then(|container| container.label(quaymaster_model::docker::STACK_LABEL))
+            .map(str::to_owned);
         plan.quiet_seconds = Some(self.quiet_seconds);
         plan.steps.push(step);
         plan
@@ -103,14 +112,22 @@ impl<'a> Run<'a> {
 /// For text that goes to a shell or a process.
 pub fn check(text: &str, argument: &str, longest: usize) -> Result<()> {
     if text.len() > longest {
-        return Err(Error::new(Code::TooLarge, format!("`{argument}` is longer than {longest} bytes."), "Put the text in a file with file_write."));
+        return Err(Error::new(
+            Code::TooLarge,
+            format!("`{argument}` is longer than {longest} bytes."),
+            "Put the text in a file with file_write.",
+        ));
     }
     if text.contains('\0') {
         return Err(Error::argument(format!("`{argument}` holds a NUL character."), "Leave it out."));
     }
     if find_masks(text).next().is_some() {
         let next = "Have the command read the secret where it is, as with \"$DB_PASSWORD\" inside its container.";
-        return Err(Error::new(Code::MaskMisplaced, format!("`{argument}` holds a mask, which is not the secret."), next));
+        return Err(Error::new(
+            Code::MaskMisplaced,
+            format!("`{argument}` holds a mask, which is not the secret."),
+            next,
+        ));
     }
     Ok(())
 }
@@ -120,5 +137,7 @@ fn answer(output: &[u8], code: Option<i32>, cx: &Context<'_>) -> Answer {
     let mut text = transcript.push(output, &masker);
     text += &if code.is_some() { transcript.finish(&masker) } else { transcript.unfinished(&masker) };
     let cut = code.is_none().then_some("It was stopped: with no room for the journal, it could not go on as a job.");
-    Answer::new(json!({ "text": text, "cut": cut, "exit_code": code })).budget(LARGE_BUDGET).rest("Filter it with grep, head or tail.")
+    Answer::new(json!({ "text": text, "cut": cut, "exit_code": code }))
+        .budget(LARGE_BUDGET)
+        .rest("Filter it with grep, head or tail.")
 }

@@ -13,7 +13,8 @@ impl Tool for CancelOperation {
     const NAME: &'static str = "cancel_operation";
     const EFFECT: Effect = Effect::Change;
     const REACH: Reach = Reach::Server;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks, Toolset::Docker, Toolset::Sandbox, Toolset::Server];
+    const TOOLSETS: &'static [Toolset] =
+        &[Toolset::Core, Toolset::Stacks, Toolset::Docker, Toolset::Sandbox, Toolset::Server];
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
         let operation = cx.server.operation(&self.id).await?;

@@ -59,7 +59,11 @@ impl Tool for GetOperation {
     const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks, Toolset::Docker];
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
-        Ok(cx.server.report(&self.id, Watch { page: page(self.offset, None), ..Watch::seconds(self.wait_seconds) }).await?.into())
+        Ok(cx
+            .server
+            .report(&self.id, Watch { page: page(self.offset, None), ..Watch::seconds(self.wait_seconds) })
+            .await?
+            .into())
     }
 }
 

@@ -14,7 +14,8 @@ impl Tool for UndoOperation {
     const NAME: &'static str = "undo_operation";
     const EFFECT: Effect = Effect::Destructive;
     const REACH: Reach = Reach::Server;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks, Toolset::Docker, Toolset::Sandbox, Toolset::Server];
+    const TOOLSETS: &'static [Toolset] =
+        &[Toolset::Core, Toolset::Stacks, Toolset::Docker, Toolset::Sandbox, Toolset::Server];
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
         let operation = cx.server.operation(&self.id).await?;
