@@ -26,9 +26,11 @@ fn pairs(entries: &str) -> Vec<String> {
             // A plain list may repeat a host that a pair has named.
             None if hosts.iter().any(|(name, known)| name == entry || *known == address(entry)) => continue,
             None => {
+                // What stands before an `@` stays out of the name, as it may hold a password.
+                let long = entry.rsplit('@').next().unwrap_or(entry);
                 let short = SshTarget::parse(entry).map(|target| name(&target.host));
                 let free = short.filter(|short| hosts.iter().all(|(name, _)| name != short));
-                (free.unwrap_or_else(|| name(entry)), address(entry))
+                (free.unwrap_or_else(|| name(long)), address(entry))
             }
         };
         if !hosts.contains(&(name.clone(), address.clone())) {

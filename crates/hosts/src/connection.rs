@@ -11,7 +11,7 @@ use quaymaster_model::{Host, HostName, Result};
 use quaymaster_text::shell::ReadCommand;
 use serde_json::Value;
 
-use crate::docker::{Client, Endpoint};
+use crate::docker::{Client, DockerCli, Endpoint, Locator};
 use crate::secrets::Learner;
 use crate::shell::{Opener, Shells};
 use crate::{Address, HostSettings, Vault};
@@ -20,6 +20,7 @@ use crate::{Address, HostSettings, Vault};
 pub struct Connection {
     pub settings: HostSettings,
     docker: OnceLock<Result<Client>>,
+    locator: Arc<Locator>,
     pub(crate) shells: Shells,
     pub(crate) learner: Learner,
 }
@@ -27,7 +28,8 @@ pub struct Connection {
 impl Connection {
     pub fn new(settings: HostSettings, vault: Arc<Vault>) -> Self {
         let shells = Shells::new(Opener::new(&settings));
-        Self { settings, docker: OnceLock::new(), shells, learner: Learner::new(vault) }
+        let locator = Arc::new(Locator::new(settings.clone(), shells.clone()));
+        Self { settings, docker: OnceLock::new(), locator, shells, learner: Learner::new(vault) }
     }
 
     /// Sends a request that changes something. It is never sent twice.
@@ -35,8 +37,12 @@ impl Connection {
         self.docker()?.send(call).await
     }
 
+    pub async fn docker_cli(&self) -> Result<DockerCli> {
+        self.locator.cli().await
+    }
+
     pub(crate) fn docker(&self) -> Result<&Client> {
-        let client = || Ok(Client::new(self.settings.name.clone(), Endpoint::of(&self.settings)?));
+        let client = || Ok(Client::new(self.settings.name.clone(), Endpoint::of(&self.locator)?));
         self.docker.get_or_init(client).as_ref().map_err(Clone::clone)
     }
 }

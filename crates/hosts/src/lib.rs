@@ -15,6 +15,7 @@ mod vault;
 
 pub use address::{Address, SshTarget};
 pub use connection::Connection;
+pub use docker::DockerCli;
 pub use jobs::{Cursor, Life, Sight};
 pub use settings::{HostSettings, Password, SshSettings};
 use ssh::Pipe;

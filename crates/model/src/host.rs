@@ -36,6 +36,8 @@ pub trait Host: Send + Sync {
 
 pub struct EngineLink {
     pub api_version: String,
+    /// Its address on the host, where it is reached through SSH or sudo.
+    pub daemon: Option<String>,
     /// The time on the engine's clock, never later than it really is.
     pub now: Timestamp,
 }

@@ -3,6 +3,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use futures_util::StreamExt;
+use futures_util::future::OptionFuture;
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::Incoming;
 use hyper::{Method, Request, Response, StatusCode, header};
@@ -15,6 +16,7 @@ use quaymaster_model::plan::{self, EngineCall};
 use quaymaster_model::{Changed, Code, Error, HostName, Result};
 use serde_json::Value;
 
+use super::bridge::{Bridge, SHARED_CONNECTIONS};
 use super::version::ApiVersion;
 use super::{Endpoint, refusal};
 
@@ -56,7 +58,7 @@ impl Client {
     pub fn new(host: HostName, endpoint: Endpoint) -> Self {
         let http = legacy::Client::builder(TokioExecutor::new())
             .pool_timer(TokioTimer::new())
-            .pool_max_idle_per_host(KEPT_CONNECTIONS)
+            .pool_max_idle_per_host(endpoint.bridge().map_or(KEPT_CONNECTIONS, |_| SHARED_CONNECTIONS))
             .build(endpoint.clone());
         Self { host, endpoint, http, learned: Mutex::default() }
     }
@@ -68,10 +70,13 @@ impl Client {
     pub async fn link(&self) -> Result<EngineLink> {
         let api_version = self.version().await?.to_string();
         let (now, lead) = (Timestamp::now(), self.learned().clock_lead.unwrap_or_default());
-        Ok(EngineLink { api_version, now: now.checked_add(lead).unwrap_or(now) })
+        let daemon = self.endpoint.bridge().and_then(|bridge| Some(bridge.locator.known()?.host.clone()));
+        Ok(EngineLink { api_version, daemon, now: now.checked_add(lead).unwrap_or(now) })
     }
 
     pub async fn get(&self, path: &ApiPath) -> Result<Bytes> {
+        let turn = OptionFuture::from(self.endpoint.bridge().map(Bridge::turn));
+        let _turn = self.within(READ_DEADLINE, async { Ok(turn.await) }).await?;
         self.within(READ_DEADLINE, async {
             self.body(self.request(Method::GET, path, Content::default()).await?).await
         })
@@ -127,6 +132,10 @@ impl Client {
     async fn version(&self) -> Result<ApiVersion> {
         if let Some(version) = self.learned().version {
             return Ok(version);
+        }
+        // Logging in has deadlines of its own, and must not use up the ping's.
+        if let Some(bridge) = self.endpoint.bridge() {
+            bridge.locator.daemon().await?;
         }
         self.within(PING_DEADLINE, async {
             let ping = self.exchange(Method::GET, "/_ping", &Content::default()).await?;

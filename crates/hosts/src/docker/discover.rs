@@ -6,25 +6,25 @@ use quaymaster_model::{Code, Error, Result};
 use serde_json::Value;
 
 use super::Endpoint;
-use crate::{Address, variable};
+use super::bridge::Bridge;
+use crate::{Address, HostSettings, variable};
 
 const SYSTEM_SOCKET: &str = "/var/run/docker.sock";
 
-pub fn local_endpoint() -> Result<Endpoint> {
+pub fn local_endpoint(local: &HostSettings) -> Result<Endpoint> {
+    if let Some(socket) = &local.docker_socket {
+        return Ok(Endpoint::Unix(socket.clone()));
+    }
     if let Some(host) = variable("DOCKER_HOST") {
         let tls = variable("DOCKER_TLS_VERIFY").or(variable("DOCKER_TLS")).map(|_| cert_folder());
-        return endpoint(&host, tls)
+        return endpoint(local, &host, tls)
             .map_err(|error| Error { message: format!("DOCKER_HOST: {}", error.message), ..error });
     }
     let current = || Some(read_json(&config_folder().join("config.json"))?["currentContext"].as_str()?.to_owned());
     match variable("DOCKER_CONTEXT").or_else(current) {
-        Some(context) if !matches!(context.as_str(), "" | "default") => context_endpoint(&context),
+        Some(context) if !matches!(context.as_str(), "" | "default") => context_endpoint(local, &context),
         _ => Ok(Endpoint::Unix(first_socket(Path::new(SYSTEM_SOCKET), variable("XDG_RUNTIME_DIR"), &home()))),
     }
-}
-
-pub fn no_ssh() -> Error {
-    Error::new(Code::DockerUnavailable, "Docker cannot be reached over SSH.", "Use a tcp:// address.")
 }
 
 pub fn cert_folder() -> PathBuf {
@@ -44,23 +44,23 @@ fn read_json(path: &Path) -> Option<Value> {
 }
 
 /// Docker's own addresses use TLS only when there are files for it.
-fn endpoint(address: &str, tls: Option<PathBuf>) -> Result<Endpoint> {
+fn endpoint(local: &HostSettings, address: &str, tls: Option<PathBuf>) -> Result<Endpoint> {
     match address.parse()? {
         Address::Unix(path) => Ok(Endpoint::Unix(path)),
         Address::Tcp { host, port, .. } => Ok(Endpoint::Tcp { host, port, tls }),
-        Address::Ssh(_) => Err(no_ssh()),
+        Address::Ssh(target) => Ok(Endpoint::Bridge(Bridge::from_local(local, target).into())),
         Address::Local => Ok(Endpoint::Unix(SYSTEM_SOCKET.into())),
     }
 }
 
-fn context_endpoint(name: &str) -> Result<Endpoint> {
+fn context_endpoint(local: &HostSettings, name: &str) -> Result<Endpoint> {
     let contexts = config_folder().join("contexts");
     for entry in contexts.join("meta").read_dir().into_iter().flatten().flatten() {
         let Some(meta) = read_json(&entry.path().join("meta.json")).filter(|meta| meta["Name"] == name) else {
             continue;
         };
         let tls = Some(contexts.join("tls").join(entry.file_name()).join("docker")).filter(|folder| folder.is_dir());
-        return endpoint(meta["Endpoints"]["docker"]["Host"].as_str().unwrap_or_default(), tls);
+        return endpoint(local, meta["Endpoints"]["docker"]["Host"].as_str().unwrap_or_default(), tls);
     }
     Err(Error::new(
         Code::DockerUnavailable,

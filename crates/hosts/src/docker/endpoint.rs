@@ -14,20 +14,23 @@ use hyper_util::rt::TokioIo;
 use quaymaster_model::Result;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpStream, UnixStream};
+use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::crypto::aws_lc_rs;
 use tokio_rustls::rustls::pki_types::pem::{self, PemObject};
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use tokio_rustls::rustls::{ClientConfig, RootCertStore};
 
-use super::discover;
-use crate::{Address, HostSettings};
+use super::bridge::Bridge;
+use super::{Locator, discover};
+use crate::Address;
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub enum Endpoint {
     Unix(PathBuf),
+    Bridge(Arc<Bridge>),
     /// `tls` is the folder of Docker's TLS files.
     Tcp {
         host: String,
@@ -47,29 +50,45 @@ impl Connection for Pin<Box<dyn Duplex>> {
 }
 
 impl Endpoint {
-    pub fn of(settings: &HostSettings) -> Result<Self> {
-        match &settings.address {
-            Address::Local => settings.docker_socket.clone().map(Self::Unix).map_or_else(discover::local_endpoint, Ok),
-            Address::Ssh(_) => Err(discover::no_ssh()),
-            Address::Unix(path) => Ok(Self::Unix(path.clone())),
+    pub fn of(locator: &Arc<Locator>) -> Result<Self> {
+        let settings = &locator.settings;
+        let bridge = |label: String| Self::Bridge(Arc::new(Bridge::new(locator.clone(), label)));
+        Ok(match &settings.address {
+            Address::Local => match discover::local_endpoint(settings)? {
+                socket @ Self::Unix(_) if settings.sudo => bridge(format!("{socket} through sudo")),
+                endpoint => endpoint,
+            },
+            Address::Ssh(target) => bridge(target.to_string()),
+            Address::Unix(path) => Self::Unix(path.clone()),
             Address::Tcp { host, port, tls } => {
                 let tls = tls.then(|| settings.cert_path.clone().unwrap_or_else(discover::cert_folder));
-                Ok(Self::Tcp { host: host.clone(), port: *port, tls })
+                Self::Tcp { host: host.clone(), port: *port, tls }
+            }
+        })
+    }
+
+    pub fn is_on_this_machine(&self) -> bool {
+        matches!(self, Self::Unix(_)) || self.bridge().is_some_and(Bridge::is_on_this_machine)
+    }
+
+    pub fn bridge(&self) -> Option<&Bridge> {
+        if let Self::Bridge(bridge) = self { Some(bridge) } else { None }
+    }
+
+    async fn open(&self) -> io::Result<Pin<Box<dyn Duplex>>> {
+        match self {
+            // Its steps have deadlines of their own.
+            Self::Bridge(bridge) => bridge.open().await.map_err(io::Error::other),
+            Self::Unix(path) => Ok(Box::pin(timeout(CONNECT_DEADLINE, UnixStream::connect(path)).await??)),
+            Self::Tcp { host, port, tls } => {
+                timeout(CONNECT_DEADLINE, Self::open_tcp(host.trim_matches(['[', ']']), *port, tls.as_deref())).await?
             }
         }
     }
 
-    pub fn is_on_this_machine(&self) -> bool {
-        matches!(self, Self::Unix(_))
-    }
-
-    async fn open(&self) -> io::Result<Pin<Box<dyn Duplex>>> {
-        let (host, port, tls) = match self {
-            Self::Unix(path) => return Ok(Box::pin(UnixStream::connect(path).await?)),
-            Self::Tcp { host, port, tls } => (host.trim_matches(['[', ']']), *port, tls),
-        };
+    async fn open_tcp(host: &str, port: u16, tls: Option<&Path>) -> io::Result<Pin<Box<dyn Duplex>>> {
         // Read for each connection, so that renewed certificates need no restart.
-        let connector = tls.as_deref().map(tls_connector).transpose()?;
+        let connector = tls.map(tls_connector).transpose()?;
         let stream = TcpStream::connect((host, port)).await?;
         stream.set_nodelay(true)?;
         let Some(connector) = connector else { return Ok(Box::pin(stream)) };
@@ -114,13 +133,14 @@ impl tower_service::Service<Uri> for Endpoint {
 
     fn call(&mut self, _: Uri) -> Self::Future {
         let endpoint = self.clone();
-        Box::pin(async move { Ok(TokioIo::new(tokio::time::timeout(CONNECT_DEADLINE, endpoint.open()).await??)) })
+        Box::pin(async move { Ok(TokioIo::new(endpoint.open().await?)) })
     }
 }
 
 impl fmt::Display for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Bridge(bridge) => bridge.fmt(f),
             Self::Unix(path) => Address::Unix(path.clone()).fmt(f),
             Self::Tcp { host, port, tls } => {
                 Address::Tcp { host: host.clone(), port: *port, tls: tls.is_some() }.fmt(f)

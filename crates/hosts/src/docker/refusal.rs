@@ -70,6 +70,12 @@ pub fn refused(host: &HostName, status: StatusCode, message: &str) -> Error {
 
 pub fn unreachable(host: &HostName, endpoint: &Endpoint, failure: &(dyn std::error::Error + 'static)) -> Error {
     let causes: Vec<_> = std::iter::successors(Some(failure), |cause| cause.source()).collect();
+    // SSH and sudo explain their own failures.
+    let explained =
+        causes.iter().find_map(|cause| cause.downcast_ref::<io::Error>()?.get_ref()?.downcast_ref::<Error>());
+    if let Some(error) = explained {
+        return error.clone();
+    }
     let kind = causes.iter().rev().find_map(|cause| cause.downcast_ref::<io::Error>()).map(io::Error::kind);
     let next = match (endpoint, kind) {
         (Endpoint::Unix(_), Some(io::ErrorKind::PermissionDenied)) => {

@@ -13,6 +13,8 @@ use super::open::{self, Opener};
 use crate::docker::Client;
 
 const IDLE_LIFE: Duration = Duration::from_secs(120);
+/// While a call waits for one of sshd's sessions.
+const CROWDED_IDLE_LIFE: Duration = Duration::from_millis(200);
 const MOST_IDLE: usize = 24;
 /// Of one place. Each is busy for milliseconds, as long commands become jobs.
 const MOST_BUSY: usize = 6;
@@ -113,9 +115,15 @@ impl Shells {
 
     async fn sweep(self) {
         loop {
-            tokio::time::sleep(IDLE_LIFE / 4).await;
+            let crowded = async {
+                match &self.opener.ssh {
+                    Some(ssh) => ssh.crowded().await,
+                    None => std::future::pending().await,
+                }
+            };
+            let life = tokio::time::timeout(IDLE_LIFE / 4, crowded).await.map_or(IDLE_LIFE, |()| CROWDED_IDLE_LIFE);
             let mut kept = self.kept();
-            kept.idle.retain(|(.., since)| since.elapsed() < IDLE_LIFE);
+            kept.idle.retain(|(.., since)| since.elapsed() < life);
             if kept.idle.is_empty() {
                 kept.is_swept = false;
                 return;

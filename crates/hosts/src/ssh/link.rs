@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use quaymaster_model::{Code, Error, Result};
-use russh::Preferred;
 use russh::client::{self, Config, Handle};
 use russh::keys::PublicKeyOrCertificate;
+use russh::{Preferred, kex};
 use tokio::net::TcpStream;
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
@@ -69,6 +69,8 @@ impl Link {
         let known = KnownHosts::read(hop, &settings.state_dir);
         let mut config = Config::default();
         config.preferred = Preferred {
+            // Servers in FIPS mode may offer nothing else.
+            kex: [&Preferred::DEFAULT.kex[..], &[kex::ECDH_SHA2_NISTP256, kex::ECDH_SHA2_NISTP384]].concat().into(),
             key: known.key_types().into(),
             host_key_certificates: known.certificate_types().into(),
             ..Preferred::default()

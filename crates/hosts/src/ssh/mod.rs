@@ -47,6 +47,7 @@ impl Ssh {
             if self.0.grow(known.len()).await {
                 pause = Duration::from_millis(10);
             } else {
+                self.0.crowded.notify_waiters();
                 sleep(pause).await;
                 pause = LONGEST_PAUSE.min(pause * 2);
             }
@@ -59,6 +60,11 @@ impl Ssh {
                 ));
             }
         }
+    }
+
+    /// Ends when a call has to wait for a session, which an idle shell may be holding.
+    pub async fn crowded(&self) {
+        self.0.crowded.notified().await;
     }
 
     /// A stream to a Unix socket on the host. `None` if sshd forbids that or cannot connect to it.

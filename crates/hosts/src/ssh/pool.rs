@@ -24,12 +24,13 @@ pub struct Pool {
     overflow: Mutex<Vec<Weak<Link>>>,
     growing: tokio::sync::Mutex<()>,
     rejected: Mutex<Option<(Instant, Error)>>,
+    pub crowded: tokio::sync::Notify,
 }
 
 impl Pool {
     pub fn new(settings: HostSettings) -> Self {
-        let (main, overflow, growing, rejected) = Default::default();
-        Self { settings, main, overflow, growing, rejected }
+        let (main, overflow, growing, rejected, crowded) = Default::default();
+        Self { settings, main, overflow, growing, rejected, crowded }
     }
 
     pub fn name(&self) -> &HostName {

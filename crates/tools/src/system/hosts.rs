@@ -30,6 +30,7 @@ async fn row(host: &dyn Host, cx: &Context<'_>) -> Value {
         "name": host.name(),
         "address": host.address(),
         "docker": if reached.is_ok() { "up" } else { "down" },
+        "daemon": reached.as_ref().ok().and_then(|link| link.daemon.as_ref()),
         "api": reached.as_ref().ok().map(|link| &link.api_version),
         "approval": cx.server.mode(host.name()),
         "problem": reached.as_ref().err().map(ToString::to_string),
