@@ -58,7 +58,7 @@ impl Shells {
         };
         let turn = self.turn(&place).await?;
         let kept = self.take_idle(&place);
-        let was_kept = kept.is_some();
+        let mut was_kept = kept.is_some();
         let shell = match (kept, &place.container, docker) {
             (Some(shell), ..) => shell,
             (None, Some(container), Some(docker)) => {
@@ -73,7 +73,13 @@ impl Shells {
             (None, Some(_), None) => {
                 return Err(Error::internal("a container's shell was asked for without its engine"));
             }
-            (None, None, _) => self.opener.open(&place.user).await?,
+            (None, None, _) => tokio::select! {
+                shell = self.opener.open(&place.user) => shell?,
+                shell = self.freed(&place) => {
+                    was_kept = true;
+                    shell
+                }
+            },
         };
         Ok(Lease { shell, was_kept, place, shells: self.clone(), _turn: turn })
     }
@@ -113,15 +119,27 @@ impl Shells {
         self.kept.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    async fn crowded(&self) {
+        match &self.opener.ssh {
+            Some(ssh) => ssh.crowded().await,
+            None => std::future::pending().await,
+        }
+    }
+
+    /// While sshd has no session to give, a shell that another call gives back is as good as a new one.
+    async fn freed(&self, place: &Place) -> Shell {
+        loop {
+            self.crowded().await;
+            if let Some(shell) = self.take_idle(place) {
+                return shell;
+            }
+        }
+    }
+
     async fn sweep(self) {
         loop {
-            let crowded = async {
-                match &self.opener.ssh {
-                    Some(ssh) => ssh.crowded().await,
-                    None => std::future::pending().await,
-                }
-            };
-            let life = tokio::time::timeout(IDLE_LIFE / 4, crowded).await.map_or(IDLE_LIFE, |()| CROWDED_IDLE_LIFE);
+            let life =
+                tokio::time::timeout(IDLE_LIFE / 4, self.crowded()).await.map_or(IDLE_LIFE, |()| CROWDED_IDLE_LIFE);
             let mut kept = self.kept();
             kept.idle.retain(|(.., since)| since.elapsed() < life);
             if kept.idle.is_empty() {
