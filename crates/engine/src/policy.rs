@@ -21,6 +21,7 @@ pub struct Circumstances {
     pub granted: bool,
     /// The plan only stops an operation that the same caller started.
     pub stops_own_work: bool,
+    /// It only reads, or stops a read.
     pub is_harmless: bool,
     /// `auto` treats it as `ask` does.
     pub needs_care: bool,
@@ -28,7 +29,7 @@ pub struct Circumstances {
 
 /// What is refused whoever approves it.
 pub fn permit(plan: &Plan, mode: Mode, protected: &Protected) -> Result<()> {
-    if mode == Mode::ReadOnly && !plan.is_harmless() {
+    if mode == Mode::ReadOnly {
         let message = format!("{} is read-only, so this is refused: {}.", plan.host, plan.summary);
         return Err(Error::new(Code::ReadOnly, message, "Tell the user. Only they can change the approval mode."));
     }

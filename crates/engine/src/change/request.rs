@@ -85,13 +85,25 @@ impl<'a> Request<'a> {
         let engine = self.view.engine;
         let mode = engine.mode(&plan.host);
         let draft = self.draft(&plan)?;
-        if let Err(refusal) = policy::permit(&plan, mode, &engine.settings.protected) {
+        let stopped = match plan.steps.as_slice() {
+            [only] if let Action::Cancel(id) = &only.action => Some(engine.current(id).await?),
+            _ => None,
+        };
+        let own_work = stopped.filter(|stopped| stopped.caller == draft.caller);
+        let circumstances = Circumstances {
+            client_can_ask: self.client.asking() != Asking::Cannot,
+            granted: false,
+            stops_own_work: own_work.is_some(),
+            is_harmless: plan.is_harmless() || own_work.is_some_and(|work| work.approval == Some(Approval::Needless)),
+            needs_care: policy::needs_care(&plan, &engine.settings.allow_commands),
+        };
+        if !circumstances.is_harmless && let Err(refusal) = policy::permit(&plan, mode, &engine.settings.protected) {
             if let Err(error) = engine.journal.log_refusal(draft, refusal.code).await {
                 tracing::warn!("a refusal was not logged: {error}");
             }
             return Err(refusal);
         }
-        match self.enter(draft, plan).await? {
+        match self.enter(draft, plan, circumstances).await? {
             Entered::Running(id) => Ok(self.outcome(&id).await),
             Entered::Repeat(id) => Ok(self.repeat(&id).await),
             Entered::Waiting { operation, replaces } => {
@@ -102,33 +114,19 @@ impl<'a> Request<'a> {
     }
 
     /// Rules on the plan and journals it in one transaction, so that racing calls agree.
-    async fn enter(&self, mut draft: Operation, plan: Plan) -> Result<Entered> {
+    async fn enter(&self, mut draft: Operation, plan: Plan, circumstances: Circumstances) -> Result<Entered> {
         let engine = self.view.engine.clone();
         let preview = engine.exit.data(preview::preview(&draft, &plan, &engine.exit.masker()));
         let order = Order { arguments: self.arguments.clone(), plan };
         let stored = engine.journal.encode(&order, &preview)?;
-        let stops = match order.plan.steps.as_slice() {
-            [only] if let Action::Cancel(id) = &only.action => Some(id.clone()),
-            _ => None,
-        };
         let (mode, confirm) = (engine.mode(&draft.host), self.shared.confirm);
-        let client_can_ask = self.client.asking() != Asking::Cannot;
-        let (is_harmless, needs_care) =
-            (order.plan.is_harmless(), policy::needs_care(&order.plan, &engine.settings.allow_commands));
         let journal = engine.journal.clone();
         let entry = move |tx: &crate::journal::Transaction<'_>| {
             let earlier = tx.latest(&draft.call)?;
             if let Some(earlier) = earlier.as_ref().filter(|earlier| is_repeat_of(earlier, confirm)) {
                 return Ok((Entered::Repeat(earlier.id.clone()), None));
             }
-            let stopped = stops.map(|id| tx.get(&id)).transpose()?;
-            let circumstances = Circumstances {
-                client_can_ask,
-                is_harmless,
-                needs_care,
-                granted: tx.is_marked(Mark::Granted, &draft)?,
-                stops_own_work: stopped.is_some_and(|stopped| stopped.caller == draft.caller),
-            };
+            let circumstances = Circumstances { granted: tx.is_marked(Mark::Granted, &draft)?, ..circumstances };
             let ruling = policy::rule(mode, draft.risk, circumstances);
             let (mut shown, mut replaces) = (false, None);
             // Once a person has said no, another spelling of the call is no way round them.

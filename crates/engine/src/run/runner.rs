@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use jiff::Timestamp;
-use quaymaster_model::operation::{Operation, Position, State};
+use quaymaster_model::operation::{Approval, Operation, Position, State};
 use quaymaster_model::plan::Stage;
 use quaymaster_model::tool::Reach;
 use quaymaster_model::{Changed, Code, Error, Outcome, Plan, Result};
@@ -61,7 +61,7 @@ impl<'a> Runner<'a> {
         if self.operation.state == State::Queued {
             let waited = self.take_turn().await?;
             // A plan that was made this very moment needs no second look.
-            if waited || !is_fresh {
+            if (waited || !is_fresh) && self.operation.approval != Some(Approval::Needless) {
                 self.plan_again(&order).await?;
                 self.check_preconditions(&order.plan).await?;
             }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use quaymaster_model::Plan;
 use quaymaster_model::answer::LARGE_BUDGET;
 use quaymaster_model::command::{Command, Glance, Start};
+use quaymaster_model::docker::ContainerState;
 use quaymaster_model::host::GlanceLimit;
 use quaymaster_model::plan::{Action, Step, Subject, Undo};
 use quaymaster_text::fit::shorten;
@@ -42,6 +43,11 @@ impl<'a> Run<'a> {
     pub async fn outcome(self, cx: &Context<'_>) -> Result<Outcome> {
         check(self.text, "command", LONGEST_COMMAND)?;
         let host = cx.host()?;
+        // A kept shell in a paused container would not fail, but hang.
+        if let Some(container) = cx.container.filter(|container| container.state() != ContainerState::Running) {
+            let message = format!("Container {} is {}.", container.name(), container.state());
+            return Err(Error::new(Code::NotRunning, message, "container_action starts or unpauses it. The file tools work as it is."));
+        }
         let is_other_user = self.start.place.user != cx.place.user && self.start.place.needs_root();
         let (mut dangers, mut reason) = (Vec::new(), None);
         match shell::judge(self.text, cx.fence.protected_names()) {
