@@ -21,7 +21,10 @@ fn a_command_gives_its_output_and_exit_code(place: &Place) {
     run(place, &mut server, "v=\"it's \\$x\"; printf %s \"$v\"; exit 7").ok().has("it's $x\nExit code: 7");
     run(place, &mut server, "ls missing").ok().has("missing").lacks("Exit code: 0");
     run(place, &mut server, "printf '1%%\\r50%%\\r\\033[32m100%%\\033[0m\\n'").ok().has("100%\n").lacks("50%");
-    run(place, &mut server, "sleep 300 & echo $! >child; echo started").ok().has("started\nExit code: 0");
+    run(place, &mut server, "(until [ -e go ]; do sleep 0.1; done; seq 999999 && touch wrote; exec sleep 300) & echo $! >child; echo started").ok().has("started\nExit code: 0");
+    // A child that is left behind can go on printing after its job is collected.
+    place.sh("touch go");
+    eventually("the child", || place.sh("ls").contains("wrote"));
     place.sh("kill $(cat child)");
     for command in ["pwd", "touch marker"] {
         let lost = place.call(&mut server, "execute_command", json!({"command": command, "workdir": "/no/such"}));

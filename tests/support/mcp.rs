@@ -206,7 +206,9 @@ impl Reply {
 
     #[track_caller]
     fn check(self, holds: bool, what: &str) -> Self {
-        assert!(holds, "expected {what}, but got:\n{}", self.text);
+        let lines: Vec<&str> = self.text.lines().collect();
+        let ends = if lines.len() > 60 { [&lines[..30], &["..."], &lines[lines.len() - 30..]].concat() } else { lines };
+        assert!(holds, "expected {what}, but got:\n{}", ends.join("\n"));
         self
     }
 

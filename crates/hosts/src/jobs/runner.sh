@@ -7,16 +7,20 @@ spool() {
     trap '' TERM HUP
     start=0 older='' old=''
     while LC_ALL=C dd bs=16384 count=128 >>"out.$start" 2>reads; do
-        IFS='+ ' read -r whole partial _ <reads || break
-        [ $((whole + partial)) -lt 128 ] && : >eof && return
+        count=''
+        while IFS='+ ' read -r whole partial what; do
+            [ "$what" != 'records in' ] || count=$((whole + partial))
+        done <reads
+        [ "$count" ] || break
+        [ "$count" -lt 128 ] && true >eof && return
         size=$(wc -c <"out.$start") || break
         [ "$size" -lt 2097152 ] && continue
         [ "${older:-0}" = 0 ] || rm -f "out.$older"
         older=$old old=$start start=$((start + size))
     done
     # The disk is full, or the job was collected while a child of its command lives on.
-    : >lost
-    : >eof
+    true >lost
+    true >eof
     cat >/dev/null
 }
 
