@@ -7,7 +7,8 @@ use crate::support::*;
 fn a_flood_is_bounded_on_the_hosts_disk_and_in_the_journal() {
     let place = Place::new(Kind::Debian);
     let mut server = place.serve();
-    let flood = "echo start; yes 'a line of the flood' | head -c 60000000; echo; du -sk /var/tmp | cut -f1 >used; echo end";
+    let flood =
+        "echo start; yes 'a line of the flood' | head -c 60000000; echo; du -sk /var/tmp | cut -f1 >used; echo end";
     let id = background(&place, &mut server, flood);
     wait(&mut server, &id).ok().has("end\n").has("Exit code: 0");
     server.call("check_process", json!({"process_id": id, "offset": 0, "limit": 1})).has("start\n");
@@ -27,7 +28,9 @@ fn a_program_can_have_a_terminal() {
     server.call("check_process", json!({"process_id": id, "offset": 0})).has("got keys\n");
 
     let bare = Place::new(Kind::BusyBox);
-    bare.call(&mut server, "execute_command", json!({"command": "true", "tty": true})).fails("command_failed").has("needs `script`");
+    bare.call(&mut server, "execute_command", json!({"command": "true", "tty": true}))
+        .fails("command_failed")
+        .has("needs `script`");
 }
 
 #[test]
@@ -51,7 +54,8 @@ fn a_restarted_container_is_picked_up_and_its_job_is_not_run_again() {
 
 #[test]
 fn commands_run_in_a_read_only_container_and_as_its_user() {
-    let (user, container) = (User::new(), Engine::Local.run(&["--read-only", "--user", "nobody", "--workdir", "/etc"], IDLE));
+    let (user, container) =
+        (User::new(), Engine::Local.run(&["--read-only", "--user", "nobody", "--workdir", "/etc"], IDLE));
     let mut server = user.serve(&["--approval", "off"]);
     let mut whoami = |more: Value| {
         let mut call = json!({"container": container.name, "command": "x=1; echo $(id -un) $PWD"});
@@ -72,7 +76,8 @@ fn jobs_leave_no_zombies_where_nothing_reaps() {
     for _ in 0..20 {
         server.call("execute_command", json!({"container": container.name, "command": "touch /tmp/x"})).ok();
     }
-    let zombies = Engine::Local.docker(&["exec", &container.name, "sh", "-c", "grep -l zombie /proc/[0-9]*/status | wc -l"]);
+    let zombies =
+        Engine::Local.docker(&["exec", &container.name, "sh", "-c", "grep -l zombie /proc/[0-9]*/status | wc -l"]);
     assert!(zombies.parse::<u32>().unwrap() <= 3, "{zombies}");
 }
 
@@ -80,8 +85,10 @@ fn jobs_leave_no_zombies_where_nothing_reaps() {
 fn many_commands_at_once_each_get_their_own_output() {
     let place = Place::new(Kind::BusyBox);
     let mut server = place.serve();
-    let command = |n: usize| if n.is_multiple_of(2) { format!("echo number-{n}.") } else { format!("n={n}; echo number-$n.") };
-    let begun: Vec<u64> = (0..40).map(|n| server.begin("execute_command", place.aim(json!({"command": command(n)})))).collect();
+    let command =
+        |n: usize| if n.is_multiple_of(2) { format!("echo number-{n}.") } else { format!("n={n}; echo number-$n.") };
+    let begun: Vec<u64> =
+        (0..40).map(|n| server.begin("execute_command", place.aim(json!({"command": command(n)})))).collect();
     for (n, request) in begun.into_iter().enumerate() {
         assert_eq!(server.finish(request).ok().has(&format!("number-{n}.")).text.matches("number-").count(), 1);
     }

@@ -34,9 +34,12 @@ fn a_command_gives_its_output_and_exit_code(place: &Place) {
 
 fn no_command_leaves_anything_to_the_next(place: &Place) {
     let mut server = place.serve();
-    let bare = |server: &mut Server, command: &str| place.call(server, "execute_command", json!({"command": command})).ok().text;
+    let bare = |server: &mut Server, command: &str| {
+        place.call(server, "execute_command", json!({"command": command})).ok().text
+    };
     let probe = "pwd; echo \"[$LEFT]\"; umask";
-    let after_id = |text: String| text.lines().filter(|line| !line.starts_with("operation: ")).collect::<Vec<_>>().join("\n");
+    let after_id =
+        |text: String| text.lines().filter(|line| !line.starts_with("operation: ")).collect::<Vec<_>>().join("\n");
     let (before, folder) = (after_id(bare(&mut server, probe)), bare(&mut server, "pwd"));
     for command in [
         "cd /etc; export LEFT=1; umask 077; exec >/dev/null",
@@ -48,7 +51,11 @@ fn no_command_leaves_anything_to_the_next(place: &Place) {
         "kill -TERM 0",
     ] {
         assert!(bare(&mut server, command).contains("Exit code: "), "{command}");
-        assert_eq!((after_id(bare(&mut server, probe)), bare(&mut server, "pwd")), (before.clone(), folder.clone()), "after {command}");
+        assert_eq!(
+            (after_id(bare(&mut server, probe)), bare(&mut server, "pwd")),
+            (before.clone(), folder.clone()),
+            "after {command}"
+        );
     }
 }
 
@@ -82,12 +89,19 @@ fn a_cancel_ends_all_that_was_started(place: &Place) {
     eventually("the children", || place.sh("ls").contains("ready"));
     server.call("cancel_operation", json!({"id": id})).succeeded().has("all its processes have ended");
     wait(&mut server, &id).fails("cancelled");
-    assert_eq!(place.sh("for pid in $(cat pids); do grep -s '^State' /proc/$pid/status | grep -v zombie; done; true"), "");
+    assert_eq!(
+        place.sh("for pid in $(cat pids); do grep -s '^State' /proc/$pid/status | grep -v zombie; done; true"),
+        ""
+    );
 }
 
 fn a_job_survives_kill_9_of_the_server(place: &Place) {
     let mut server = place.serve();
-    let id = background(place, &mut server, "echo ran >>count; printf 'one\\ntw'; until [ -e go ]; do sleep 0.1; done; echo o; exit 3");
+    let id = background(
+        place,
+        &mut server,
+        "echo ran >>count; printf 'one\\ntw'; until [ -e go ]; do sleep 0.1; done; echo o; exit 3",
+    );
     eventually("the output", || server.call("check_process", json!({"process_id": id})).text.contains("tw"));
     server.kill();
     place.sh("touch go");

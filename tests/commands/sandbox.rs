@@ -11,25 +11,37 @@ fn every_promise_of_a_sandbox() {
         arguments["rationale"] = "to see it work".into();
         server.call(tool, arguments).ok()
     };
-    call("file_write", json!({"filePath": "src/ask.sh", "content": "read -r name\necho \"Helo $name\"\necho \"Helo again\"\n"}));
+    call(
+        "file_write",
+        json!({"filePath": "src/ask.sh", "content": "read -r name\necho \"Helo $name\"\necho \"Helo again\"\n"}),
+    );
     call("file_write", json!({"filePath": ".env", "content": "MODE=test\n"}));
     call("file_edit", json!({"filePath": "src/ask.sh", "oldString": "Helo", "newString": "Hello", "replaceAll": true}));
-    call("file_read", json!({"filePath": "/app/src/ask.sh", "offset": 1, "limit": 1})).has("2\techo \"Hello $name\"").lacks("again");
+    call("file_read", json!({"filePath": "/app/src/ask.sh", "offset": 1, "limit": 1}))
+        .has("2\techo \"Hello $name\"")
+        .lacks("again");
     call("file_read", json!({"filePath": ".env"})).has("MODE=test");
     call("file_ls", json!({"ignore": ["*.env"]})).has("src");
-    call("file_grep", json!({"pattern": "hello", "include": "*.{sh,py}", "caseInsensitive": true, "maxResults": 1})).has("ask.sh");
-    call("execute_command", json!({"command": "[[ $PWD == /app ]] && rm -rf .env && echo gone"})).has("gone\nExit code: 0");
+    call("file_grep", json!({"pattern": "hello", "include": "*.{sh,py}", "caseInsensitive": true, "maxResults": 1}))
+        .has("ask.sh");
+    call("execute_command", json!({"command": "[[ $PWD == /app ]] && rm -rf .env && echo gone"}))
+        .has("gone\nExit code: 0");
 
-    let id = call("execute_command", json!({"command": "sh src/ask.sh", "maxWaitTime": 1})).has("state: running").operation();
+    let id = call("execute_command", json!({"command": "sh src/ask.sh", "maxWaitTime": 1}))
+        .has("state: running")
+        .operation();
     call("check_process", json!({"processId": id})).has("state: running").has("runtime: ");
     call("send_input", json!({"processId": id, "input": "you", "autoNewline": true}));
-    call("check_process", json!({"processId": id, "waitSeconds": 60, "offset": 0})).has("Hello you\nHello again\nExit code: 0");
+    call("check_process", json!({"processId": id, "waitSeconds": 60, "offset": 0}))
+        .has("Hello you\nHello again\nExit code: 0");
 }
 
 #[test]
 fn nothing_but_the_sandbox_can_be_reached() {
     let (user, sandbox, other) = (User::new(), Engine::Local.idle(), Engine::Local.idle());
-    let outside = user.run(&["--approval", "off", "call", "container_action", &format!("name={}", other.name), "action=pause"]).operation();
+    let outside = user
+        .run(&["--approval", "off", "call", "container_action", &format!("name={}", other.name), "action=pause"])
+        .operation();
     let mut server = user.serve(&["--container-name", &sandbox.name]);
     for tool in server.tools() {
         let properties = &tool["inputSchema"]["properties"];
@@ -41,7 +53,9 @@ fn nothing_but_the_sandbox_can_be_reached() {
         server.call(tool, json!({})).fails("unknown_tool");
     }
     server.call("undo_operation", json!({"id": outside})).fails("not_found");
-    user.serve(&["-c", &sandbox.name, "--read-only"]).call("execute_command", json!({"command": "touch x"})).fails("read_only");
+    user.serve(&["-c", &sandbox.name, "--read-only"])
+        .call("execute_command", json!({"command": "touch x"}))
+        .fails("read_only");
 }
 
 #[test]

@@ -97,7 +97,9 @@ impl<'a> Request<'a> {
             is_harmless: plan.is_harmless() || own_work.is_some_and(|work| work.approval == Some(Approval::Needless)),
             needs_care: policy::needs_care(&plan, &engine.settings.allow_commands),
         };
-        if !circumstances.is_harmless && let Err(refusal) = policy::permit(&plan, mode, &engine.settings.protected) {
+        if !circumstances.is_harmless
+            && let Err(refusal) = policy::permit(&plan, mode, &engine.settings.protected)
+        {
             if let Err(error) = engine.journal.log_refusal(draft, refusal.code).await {
                 tracing::warn!("a refusal was not logged: {error}");
             }

@@ -110,7 +110,7 @@ impl Runner<'_> {
                 () = self.run.nudge.notified(), if !follower.job.is_out_of_sight => {}
                 () = cancel.cancelled(), if stopped.is_none() && !follower.job.is_out_of_sight => {}
             }
-            if cancel.is_cancelled() && stopped.is_none() {
+            if cancel.is_cancelled() && stopped.is_none() && follower.job.last_seen != Timestamp::UNIX_EPOCH {
                 stopped = follower.stop().await.ok();
             }
             let sight = match follower.look().await {
@@ -125,6 +125,9 @@ impl Runner<'_> {
                 }
             };
             last_answer = Instant::now();
+            if sight.life == Life::Starting && last_news.elapsed() < LATE_LAUNCH {
+                continue;
+            }
             let has_news = !sight.bytes.is_empty() || sight.skipped > 0 || follower.job.is_out_of_sight;
             if has_news && follower.job.last_output.duration_until(Timestamp::now()).as_secs() >= 1 {
                 // What ran meanwhile may have started containers, whose secrets it now prints.
@@ -143,7 +146,7 @@ impl Runner<'_> {
                 Life::Missing => {
                     Some(Err(lost("There is no trace of the command: it never started, or a restart has wiped it.")))
                 }
-                Life::Running => stopped.clone().filter(|_| is_drained).map(Err),
+                Life::Starting | Life::Running => stopped.clone().filter(|_| is_drained).map(Err),
             };
             if let Some(ending) = ending {
                 if sight.is_incomplete {
@@ -166,8 +169,8 @@ impl Runner<'_> {
             pause = match sight.life {
                 Life::Running if follower.job.bytes > FLOOD && has_news => FLOOD_PAUSE,
                 _ if sight.is_behind => Duration::ZERO,
-                Life::Running if has_news => (self.age() / 4).clamp(SHORTEST_PAUSE, FLOOD_PAUSE),
-                Life::Running => (last_news.elapsed() / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE),
+                Life::Starting | Life::Running if has_news => (self.age() / 4).clamp(SHORTEST_PAUSE, FLOOD_PAUSE),
+                Life::Starting | Life::Running => (last_news.elapsed() / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE),
                 _ => SHORTEST_PAUSE,
             };
         }
@@ -213,7 +216,10 @@ impl Follower<'_> {
 
     fn take(&mut self, sight: &Sight, masker: &quaymaster_text::mask::Masker) {
         let job = &mut self.job;
-        (job.last_seen, job.is_out_of_sight) = (if sight.is_behind { job.last_seen } else { Timestamp::now() }, false);
+        job.is_out_of_sight = false;
+        if !sight.is_behind || job.last_seen == Timestamp::UNIX_EPOCH {
+            job.last_seen = Timestamp::now();
+        }
         if sight.skipped > 0 {
             self.unsaved += &self.transcript.skip(sight.skipped);
         }

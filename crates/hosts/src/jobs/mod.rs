@@ -27,12 +27,13 @@ const NO_SETSID: i32 = 92;
 const NO_TERMINAL: i32 = 93;
 const NOT_ALIVE: i32 = 94;
 
-/// Shell text that goes to the job's folder and defines `alive`. A process id alone could by now be another's.
+/// Shell text that goes to the job's folder and defines `alive`. A process id alone could by now be
+/// another's, but a process's folder cannot be read while it is still starting.
 fn enter(name: &JobName) -> String {
     let name = quote::word(&name.0);
     format!(
         "for base in {SPOOL_FOLDERS} none; do [ -O $base/{name} ] && cd $base/{name} && break; done; [ $base = none ] && exit {NO_JOB}\n\
-         read -r pid 2>/dev/null <pid; alive() {{ [ \"/proc/$pid/cwd\" -ef . ]; }}\n"
+         read -r pid 2>/dev/null <pid; alive() {{ if [ -e up ]; then [ \"/proc/$pid/cwd\" -ef . ]; else kill -0 $pid 2>/dev/null; fi; }}\n"
     )
 }
 

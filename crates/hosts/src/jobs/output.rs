@@ -18,6 +18,8 @@ pub struct Cursor {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Life {
+    /// It cannot take input or signals yet.
+    Starting,
     Running,
     /// Its output may not all be written yet, or a child of it may go on writing.
     Exiting(i32),
@@ -55,7 +57,7 @@ impl Connection {
         });
         // The state is read first: what has ended by then has all its output in what is read after.
         let script = format!(
-            "{}alive && state=alive || state=dead; read -r code <exit\n\
+            "{}state=dead; alive && state=alive; [ -e up ] || state=$state-starting; read -r code <exit\n\
              for flag in eof lost; do [ -e $flag ] && state=\"$state $flag\"; done\n\
              echo $state \"exit.$code\" out.*\n{}",
             enter(name),
@@ -73,7 +75,8 @@ impl Connection {
             _ if output.code == NO_JOB && header.is_empty() => Life::Missing,
             Some(code) if has("eof") || has("dead") => Life::Ended(code),
             Some(code) => Life::Exiting(code),
-            None if has("dead") => Life::Died,
+            None if has("dead") || has("dead-starting") => Life::Died,
+            None if has("alive-starting") => Life::Starting,
             None => Life::Running,
         };
 

@@ -49,6 +49,7 @@ run() {
 exec 4<>in 6<in
 trap 'exec 4>&-' USR1
 trap : TERM HUP
+true >up
 { run "$@" <&6 5<>exit 6<&- | spool 6<&-; } 4>&- &
 exec 6<&-
 while ! wait; do :; done

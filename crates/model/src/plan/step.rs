@@ -104,7 +104,10 @@ impl Action {
             }
             Self::Input { process, place, text, then_close, .. } => {
                 let closing = if *then_close { ", then end its input" } else { "" };
-                format!("type into {process} {place}{closing}: {}", shell::masked(text, masker))
+                format!(
+                    "type into {process} {place}{closing}: {}",
+                    shell::masked(text.strip_suffix('\n').unwrap_or(text), masker)
+                )
             }
             other => other.to_string(),
         }

@@ -46,7 +46,11 @@ impl<'a> Run<'a> {
         // A kept shell in a paused container would not fail, but hang.
         if let Some(container) = cx.container.filter(|container| container.state() != ContainerState::Running) {
             let message = format!("Container {} is {}.", container.name(), container.state());
-            return Err(Error::new(Code::NotRunning, message, "container_action starts or unpauses it. The file tools work as it is."));
+            return Err(Error::new(
+                Code::NotRunning,
+                message,
+                "container_action starts or unpauses it. The file tools work as it is.",
+            ));
         }
         let is_other_user = self.start.place.user != cx.place.user && self.start.place.needs_root();
         let (mut dangers, mut reason) = (Vec::new(), None);
