@@ -1,1 +1,14 @@
-//! Tests of files.
+//! The file tools.
+
+mod copies;
+mod fences;
+mod folders;
+mod in_place;
+
+use crate::support::{Reply, Server, json};
+
+/// Undoes an operation that succeeded.
+#[track_caller]
+fn undo(server: &mut Server, done: &Reply) -> Reply {
+    server.call("undo_operation", json!({"id": done.clone().succeeded().operation()}))
+}

@@ -33,7 +33,12 @@ pub fn permit(plan: &Plan, mode: Mode, protected: &Protected) -> Result<()> {
         let message = format!("{} is read-only, so this is refused: {}.", plan.host, plan.summary);
         return Err(Error::new(Code::ReadOnly, message, "Tell the user. Only they can change the approval mode."));
     }
-    match plan.hazards().find_map(|hazard| protection(hazard, protected)) {
+    let volumes = plan.file_changes().flat_map(|change| &change.volumes).map(|volume| Hazard::Removes {
+        resource: Resource::Volume(volume.name.clone()),
+        stack: volume.stack.clone(),
+        bytes: None,
+    });
+    match plan.hazards().cloned().chain(volumes).find_map(|hazard| protection(&hazard, protected)) {
         Some(what) => {
             let message = format!("The settings protect {what}, so this is refused: {}.", plan.summary);
             Err(Error::new(Code::Protected, message, "Tell the user. Only they can lift the protection."))
@@ -55,7 +60,7 @@ fn protection(hazard: &Hazard, protected: &Protected) -> Option<String> {
                 .or(protected.stacks.first())
                 .map(|name| format!("{name}, and the command does not name what it removes"));
         }
-        Hazard::Other(_) => return None,
+        Hazard::Deletes { .. } | Hazard::Other(_) => return None,
     };
     let lists = |names: &[String], name: &str| names.iter().any(|listed| listed.trim().eq_ignore_ascii_case(name));
     let is_named = match resource {

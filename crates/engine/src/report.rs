@@ -141,6 +141,7 @@ fn describe(engine: &Engine, operation: Operation, output: Shown) -> Result<Answ
         "runtime_seconds": ran_for.filter(|&seconds| is_process && seconds > 0),
         "progress": operation.progress.as_ref().filter(|_| !is_process || operation.job.as_ref().is_some_and(|job| job.is_out_of_sight)),
         "result": operation.results,
+        "diff": operation.diff,
         "text": output.text,
         "cut": output.cut,
         "undo": can_undo.then_some("undo_operation"),

@@ -55,6 +55,10 @@ impl Server for View<'_> {
         Ok(Fence { roots: self.engine.connection(host)?.file_roots(place).await?, own, guards_secrets: true })
     }
 
+    fn is_sandboxed(&self) -> bool {
+        self.engine.settings.sandbox.is_some()
+    }
+
     async fn has_journal(&self) -> bool {
         self.engine.check_state().await.is_ok()
     }

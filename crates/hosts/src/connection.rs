@@ -5,13 +5,16 @@ use bytes::Bytes;
 use quaymaster_model::command::{Glance, Start};
 use quaymaster_model::docker::{ApiPath, Container, parse};
 use quaymaster_model::fence::Fence;
+use quaymaster_model::files::Files;
 use quaymaster_model::host::{ByteStream, EngineLink, GlanceLimit};
+use quaymaster_model::place::Place;
 use quaymaster_model::plan::EngineCall;
 use quaymaster_model::{Host, HostName, Result};
 use quaymaster_text::shell::ReadCommand;
 use serde_json::Value;
 
 use crate::docker::{Client, DockerCli, Endpoint, Locator};
+use crate::files::ShellFiles;
 use crate::secrets::Learner;
 use crate::shell::{Opener, Shells};
 use crate::{Address, HostSettings, Vault};
@@ -82,6 +85,10 @@ impl Host for Connection {
 
     async fn learn_secrets(&self) {
         self.survey().await;
+    }
+
+    fn files(&self, place: &Place, folder: Option<&str>) -> Box<dyn Files + '_> {
+        Box::new(ShellFiles::new(self, place, folder))
     }
 
     async fn glance(&self, start: &Start, read: &ReadCommand, fence: &Fence, limit: GlanceLimit) -> Result<Glance> {

@@ -8,6 +8,7 @@ use quaymaster_text::mask::Masker;
 
 use crate::docker::Container;
 use crate::fence::Fence;
+use crate::files::Files;
 use crate::operation::{Operation, OperationFilter};
 use crate::place::Place;
 use crate::plan::Mode;
@@ -32,6 +33,11 @@ impl Context<'_> {
     pub fn host(&self) -> Result<&dyn Host> {
         self.host.ok_or_else(|| Error::internal("a tool that takes no host asked for one"))
     }
+
+    /// The files of the call's place, from its folder.
+    pub fn files(&self) -> Result<Box<dyn Files + '_>> {
+        Ok(self.host()?.files(&self.place, self.folder))
+    }
 }
 
 /// Quaymaster itself, as one caller sees it.
@@ -47,6 +53,7 @@ pub trait Server: Send + Sync {
 
     /// What file tools must keep away from in a place.
     async fn fence(&self, host: &HostName, place: &Place) -> Result<Fence>;
+    fn is_sandboxed(&self) -> bool;
     /// Whether operations can be recorded, which a full disk prevents.
     async fn has_journal(&self) -> bool;
 

@@ -35,6 +35,8 @@ pub enum Code {
     SudoFailed,
     CommandFailed,
     MaskMisplaced,
+    FileError,
+    DiskFull,
     StateUnavailable,
     ReadOnly,
     Protected,
@@ -89,6 +91,11 @@ impl Error {
 
     pub fn internal(cause: impl fmt::Display) -> Self {
         Self::new(Code::Internal, format!("Quaymaster failed: {cause}."), "Report this as a bug.")
+    }
+
+    pub fn changed_since(operation: &crate::OperationId, difference: &str) -> Self {
+        let message = format!("Things are no longer as {operation} left them: {difference}.");
+        Self::new(Code::ChangedSince, message, "Look at the target, then make a new change instead.")
     }
 
     pub fn changed(self, changed: Changed) -> Self {

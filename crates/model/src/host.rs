@@ -9,6 +9,8 @@ use quaymaster_text::shell::ReadCommand;
 use crate::command::{Glance, Start};
 use crate::docker::{ApiPath, Container};
 use crate::fence::Fence;
+use crate::files::Files;
+use crate::place::Place;
 use crate::{HostName, Result};
 
 pub type ByteStream = BoxStream<'static, Result<Bytes>>;
@@ -29,6 +31,9 @@ pub trait Host: Send + Sync {
     /// Teaches the masker the secrets of every container. Quick unless one is new.
     /// A host without Docker has none to teach.
     async fn learn_secrets(&self);
+
+    /// Relative paths start in `folder`, or else where the place's shell starts.
+    fn files(&self, place: &Place, folder: Option<&str>) -> Box<dyn Files + '_>;
 
     /// Runs a command that is proven to read, and kills it at the limit.
     async fn glance(&self, start: &Start, read: &ReadCommand, fence: &Fence, limit: GlanceLimit) -> Result<Glance>;

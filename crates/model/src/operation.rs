@@ -133,6 +133,9 @@ pub struct Operation {
     pub cancel_requested: bool,
     pub changed: Changed,
     pub results: Vec<String>,
+    /// The start of the diff, masked, of a change that nobody saw a preview of.
+    #[serde(default)]
+    pub diff: Option<String>,
     pub error: Option<Error>,
     pub job: Option<Job>,
     /// The lines of output so far, and how many of them the caller has been shown.

@@ -27,9 +27,11 @@ pub fn preview(operation: &Operation, plan: &Plan, masker: &Masker) -> Map<Strin
         "notes": plan.notes,
         "undo": match &plan.undo {
             Undo::By(undo) => format!("possible ({})", undo.summary),
+            Undo::Reverse { .. } => "possible".to_owned(),
             Undo::Impossible(reason) => format!("not possible, because {reason}"),
         },
         "rationale": operation.rationale,
+        "diff": plan.file_changes().filter_map(|change| change.diff(masker)).collect::<Vec<_>>().join("\n"),
     }))
     .data
 }

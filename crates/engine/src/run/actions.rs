@@ -50,6 +50,7 @@ impl Runner<'_> {
             Action::Input { place, job, text, then_close, .. } => {
                 host.send_input(place, job, text, *then_close).await.map(|()| None)
             }
+            Action::File(change) => self.change_files(host, change, resumed, cancel).await.map(|()| None),
             Action::Forget(processes) => engine.forget(host, processes).await.map(|()| None),
             Action::Read { .. } => match self.call_again(order, Leave::ToRead).await? {
                 Outcome::Answer(answer) => {

@@ -1,6 +1,7 @@
 //! Runs approved plans, in tasks that outlive their requests.
 
 mod actions;
+mod files;
 mod job;
 mod recovery;
 mod runner;

@@ -1,1 +1,14 @@
-//! Files in any place.
+//! Files through a place's shell, with nothing but POSIX `sh` and programs that BusyBox has.
+
+mod archive;
+mod change;
+mod failure;
+mod locate;
+mod search;
+mod shell;
+mod stat;
+mod transfer;
+mod tree;
+mod write;
+
+pub(crate) use shell::ShellFiles;

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::docker::{Container, Phase};
+use crate::files::FileCondition;
 use crate::{ContainerId, Host, Result};
 
 /// A fact that must still hold when a plan's turn comes.
@@ -8,6 +9,7 @@ use crate::{ContainerId, Host, Result};
 #[serde(rename_all = "snake_case")]
 pub enum Condition {
     Container { id: ContainerId, name: String, phase: Phase },
+    File(FileCondition),
 }
 
 impl Condition {
@@ -18,6 +20,7 @@ impl Condition {
     /// How the host differs from this fact, if it does.
     pub async fn difference(&self, host: &dyn Host) -> Result<Option<String>> {
         match self {
+            Self::File(condition) => condition.difference(host).await,
             Self::Container { id, name, phase } => Ok(match host.container_by_id(id).await? {
                 None => Some(format!("container {name} ({}) no longer exists", id.short())),
                 Some(now) if now.name() != name => Some(format!("container {name} is now called {}", now.name())),

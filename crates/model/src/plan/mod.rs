@@ -13,6 +13,7 @@ pub use step::{Action, EngineCall, Method, Step};
 use serde::{Deserialize, Serialize};
 
 use crate::command::{Command, Origin};
+use crate::files::{FileChange, FileCondition};
 use crate::{HostName, OperationId};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -60,6 +61,9 @@ pub enum Subject {
 pub enum Undo {
     /// Its preconditions are the state that the operation leaves behind.
     By(Box<Plan>),
+    /// The plan's file changes are taken back, last first. `leaves` is what they leave behind, beyond what the
+    /// steps say themselves. It is no part of what approval is bound to, so a file in use can be moved.
+    Reverse { leaves: Vec<FileCondition> },
     /// The reason, as a clause that can follow "because".
     Impossible(String),
 }
@@ -111,6 +115,10 @@ impl Plan {
 
     pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
         [&self.steps, &self.check, &self.on_failure, &self.cleanup].into_iter().flatten()
+    }
+
+    pub fn file_changes(&self) -> impl DoubleEndedIterator<Item = &FileChange> {
+        self.steps.iter().filter_map(|step| if let Action::File(change) = &step.action { Some(change) } else { None })
     }
 
     pub fn hazards(&self) -> impl Iterator<Item = &Hazard> {

@@ -48,6 +48,11 @@ pub enum Hazard {
     },
     /// Removes things of this kind that cannot be named beforehand.
     RemovesUnnamed(ResourceKind),
+    /// Deletes files of which no copy is kept. `extent` is their number and size.
+    Deletes {
+        what: String,
+        extent: String,
+    },
     /// In a few words, such as `reboots the host`.
     Other(String),
 }
@@ -77,6 +82,7 @@ impl Hazard {
     pub fn identity(&self) -> String {
         match self {
             Self::Removes { resource, .. } => resource.to_string(),
+            Self::Deletes { what, .. } => what.clone(),
             other => other.to_string(),
         }
     }
@@ -96,6 +102,7 @@ impl fmt::Display for Hazard {
                 }
             }
             Self::RemovesUnnamed(kind) => write!(f, "any {kind} that the command comes to pick"),
+            Self::Deletes { what, extent } => write!(f, "{what} ({extent})"),
             Self::Other(what) => f.write_str(what),
         }
     }

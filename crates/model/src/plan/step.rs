@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Hazard;
 use crate::command::{Command, JobName, Origin};
 use crate::docker::{ApiPath, Phase};
+use crate::files::FileChange;
 use crate::place::Place;
 use crate::{ContainerId, OperationId};
 
@@ -36,6 +37,7 @@ pub enum Action {
         text: String,
         then_close: bool,
     },
+    File(FileChange),
     /// Drops the stored output of processes that have ended.
     Forget(Vec<OperationId>),
     /// Makes the planned call, which only reads, with the rights that it asks for.
@@ -70,7 +72,7 @@ impl Action {
     pub fn changes_host(&self) -> bool {
         match self {
             Self::Run(command) => command.origin() != Origin::Read,
-            Self::Engine(_) | Self::Cancel(_) | Self::Input { .. } | Self::Forget(_) => true,
+            Self::Engine(_) | Self::Cancel(_) | Self::Input { .. } | Self::Forget(_) | Self::File(_) => true,
             Self::AwaitContainer { .. } | Self::Read { .. } => false,
         }
     }
@@ -78,6 +80,7 @@ impl Action {
     /// Whether another process can take the step up after a crash without doing anything twice.
     pub fn is_resumable(&self) -> bool {
         match self {
+            Self::File(change) => change.is_resumable(),
             Self::Engine(_) | Self::Input { .. } => false,
             Self::AwaitContainer { .. } | Self::Cancel(_) | Self::Run(_) | Self::Forget(_) | Self::Read { .. } => true,
         }
@@ -86,6 +89,7 @@ impl Action {
     pub fn place(&self) -> Option<&Place> {
         match self {
             Self::Run(command) => Some(&command.start.place),
+            Self::File(change) => Some(&change.place),
             Self::Input { place, .. } | Self::Read { place, .. } => Some(place),
             Self::Engine(_) | Self::AwaitContainer { .. } | Self::Cancel(_) | Self::Forget(_) => None,
         }
@@ -133,6 +137,7 @@ impl fmt::Display for Action {
                 write!(f, "see that {name} is {phase}")
             }
             Self::AwaitContainer { name, phase: None, .. } => write!(f, "see that {name} is gone"),
+            Self::File(change) => change.fmt(f),
             Self::Cancel(id) => write!(f, "stop {id}"),
             Self::Run(command) => write!(f, "run a command {}", command.start),
             Self::Input { process, .. } => write!(f, "type into {process}"),

@@ -1,6 +1,6 @@
 use quaymaster_model::operation::State;
 use quaymaster_model::plan::Undo;
-use quaymaster_model::{Changed, OperationId};
+use quaymaster_model::{Changed, OperationId, files};
 
 use crate::prelude::*;
 
@@ -38,17 +38,13 @@ impl Tool for UndoOperation {
         let mut original = cx.server.plan_of(id).await?;
         let mut undo = match std::mem::replace(&mut original.undo, Undo::not_planned()) {
             Undo::By(undo) => *undo,
+            Undo::Reverse { leaves } => return Ok(files::reverse(cx.server, id, &original, &leaves).await?.into()),
             Undo::Impossible(reason) => return Err(cannot(&reason, "Make a new change instead.")),
         };
         let host = cx.server.host(&undo.host)?;
         for condition in &undo.preconditions {
             if let Some(difference) = condition.difference(host).await? {
-                let message = format!("Things are no longer as {id} left them: {difference}.");
-                return Err(Error::new(
-                    Code::ChangedSince,
-                    message,
-                    "Look at the target, then make a new change instead.",
-                ));
+                return Err(Error::changed_since(id, &difference));
             }
         }
         undo.undoes = Some(id.clone());

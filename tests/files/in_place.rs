@@ -1,0 +1,121 @@
+//! A write keeps the file itself, and ends with the old content or the new whatever goes wrong.
+//!
+//! Copying one file over another is such a write, of any bytes.
+
+use std::os::unix::fs::PermissionsExt;
+
+use super::undo;
+use crate::support::lab::{self, IDLE};
+use crate::support::places::{Kind, Place};
+use crate::support::{Engine, Server, User, Value, eventually, json};
+
+crate::in_every_place!(only_the_content_changes);
+
+fn over(place: &Place, new: &str, old: &str) -> Value {
+    place.aim(json!({"source": place.path(new), "destination": place.path(old), "overwrite": true}))
+}
+
+fn only_the_content_changes(place: &Place) {
+    let server = &mut place.serve();
+    place.sh("echo first >file; chmod 4750 file; ln file hard; ln -s file link");
+    let identity = "stat -c '%i %a %u %h' file; readlink link";
+    let before = place.sh(identity);
+    for size in [3000, 40, 0, 200_000, 300_000, 100_000] {
+        place.sh(&format!("cp file old; head -c {size} /dev/urandom >new"));
+        let written = server.call("file_copy", over(place, "new", "link")).succeeded();
+        place.sh("cmp new hard");
+        let undone = undo(server, &written).succeeded();
+        place.sh("cmp old hard");
+        undo(server, &undone).succeeded();
+    }
+    assert_eq!(place.sh(identity), before);
+    assert_eq!(place.sh("cmp new file && ls -A"), "file\nhard\nlink\nnew\nold\n");
+}
+
+#[test]
+fn diffs_are_shown_before_after_and_when_undo_is_too_late() {
+    let place = Place::new(Kind::Local);
+    place.sh("printf 'a\\nDB_PASSWORD=plum-Otter-4471\\n' >old; printf 'b\\nDB_PASSWORD=plum-Otter-4471\\n' >new");
+    place
+        .user
+        .serve(&[])
+        .call("file_copy", over(&place, "new", "old"))
+        .previews()
+        .has("-a\n")
+        .has("+b\n")
+        .lacks("plum");
+    let server = &mut place.serve();
+    let written = server.call("file_copy", over(&place, "new", "old")).has("+b\n").lacks("plum");
+    place.sh("echo later >>old");
+    undo(server, &written).fails("changed_since").has("+later").lacks("plum");
+}
+
+#[test]
+fn a_bind_mounted_file_changes_on_both_sides() {
+    let place = Place::new(Kind::Local);
+    place.sh("echo one >conf; echo second >two");
+    let container = Engine::Local.run(&["--volume", &format!("{}:/conf", place.path("conf"))], IDLE);
+    let server = &mut place.serve();
+    server.call("file_copy", over(&place, "two", "conf")).succeeded();
+    assert_eq!(Engine::Local.docker(&["exec", &container.name, "cat", "/conf"]), "second");
+    place.sh("echo 3 >three");
+    let inward = json!({"source": place.path("three"), "to_container": container.name, "destination": "/conf", "overwrite": true});
+    server.call("file_copy", inward).succeeded();
+    assert_eq!(place.sh("cat conf"), "3\n");
+}
+
+#[test]
+fn a_full_disk_loses_nothing() {
+    for image in ["lab/busybox", "lab/debian"] {
+        let container = Engine::Local.run_image(&["--tmpfs", "/small:size=16k", image, "sh", "-c", IDLE]);
+        let sh = |script: &str| Engine::Local.docker(&["exec", &container.name, "sh", "-c", script]);
+        let user = User::new();
+        let server = &mut user.serve(&["--approval", "off"]);
+        for size in [40_000, 400_000] {
+            sh(&format!("echo precious >/small/file; head -c {size} /dev/urandom >/tmp/new"));
+            let arguments = json!({"container": container.name, "source": "/tmp/new", "destination": "/small/file", "overwrite": true});
+            server.call("file_copy", arguments).fails("disk_full").has("changed: no");
+            assert_eq!(
+                sh("cat /small/file; find /tmp /var/tmp /dev/shm -name '.quaymaster-????????????????????????' | cat"),
+                "precious"
+            );
+        }
+    }
+}
+
+/// Kills the server in the middle of a write, leaves `left` in the file, and lets a new server take over.
+fn interrupted(left: &str) -> (crate::support::Reply, String) {
+    let place = Place::new(Kind::Local);
+    place.sh("printf 'old old old' >file; printf NEW >new");
+    // A shrinking write ends with dd, which this one holds up until the test has had its turn.
+    let stall = format!("#!/bin/sh\ncd {}; touch reached; while [ -e reached ]; do sleep 0.05; done\n", place.folder);
+    let dd = place.user.write("bin/dd", stall);
+    std::fs::set_permissions(&dd, PermissionsExt::from_mode(0o755)).unwrap();
+    let mut command = place.user.command(&["--approval", "off"]);
+    command.env("PATH", format!("{}:{}", place.user.path("bin").display(), lab::variable("PATH")));
+    let mut server = Server::legacy(command, None);
+    let mut arguments = over(&place, "new", "file");
+    arguments["wait_seconds"] = 0.into();
+    let id = server.call("file_copy", arguments).operation();
+    eventually("the write to stall", || std::path::Path::new(&place.path("reached")).exists());
+    server.kill();
+    assert_eq!(place.sh(&format!("cat file; printf '{left}' >file; rm reached")), "NEW old old");
+    let reply = place.serve().call("get_operation", json!({"id": id, "wait_seconds": 60}));
+    (reply, place.sh("cat file"))
+}
+
+#[test]
+fn an_interrupted_write_ends_with_the_old_content_or_the_new() {
+    for left in ["NEW old old", "old old old"] {
+        let (reply, content) = interrupted(left);
+        reply.fails("interrupted").has("changed: no");
+        assert_eq!(content, "old old old");
+    }
+    let (reply, content) = interrupted("NEW");
+    reply.succeeded();
+    assert_eq!(content, "NEW");
+
+    let (reply, content) = interrupted("somebody else");
+    reply.fails("interrupted").has("changed: unknown");
+    assert_eq!(content, "somebody else");
+}
