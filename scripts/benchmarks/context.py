@@ -1,5 +1,6 @@
 """What a group of rows is given. Costly parts are set up on first use."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -29,6 +30,24 @@ class Context:
     @cached_property
     def fleet(self) -> list[Container]:
         return start_fleet(self.socket, self.scratch)
+
+    @cached_property
+    def workbench(self) -> str:
+        """The container for commands and files: one of the fleet, so that there are still 50."""
+        return self.fleet[0].name
+
+    def ssh(self, script: str) -> list[str]:
+        return ["ssh", "-F", str(self.lab / "ssh/config"), "ops@modern", script]
+
+    @cached_property
+    def ssh_settings(self) -> str:
+        """The flag that makes `modern` the only host."""
+        path = self.scratch / "ssh.toml"
+        path.write_text(
+            f'[hosts.modern]\naddress = "ssh://ops@{os.environ["QM_LAB_MODERN"]}"\n'
+            f'ssh_key = "{self.lab / "ssh/id_ed25519"}"\n'
+        )
+        return f"--config={path}"
 
     def command(self, *arguments: str) -> list[str]:
         return [str(self.binary), "--state-dir", str(self.scratch / "state"), *arguments]

@@ -16,6 +16,7 @@ from benchmarks.timing import Timed, ms_since
 
 class Engine:
     def __init__(self, path: Path) -> None:
+        self._path = path
         self._socket = socket.socket(socket.AF_UNIX)
         self._socket.connect(str(path))
         self._reader = self._socket.makefile("rb")
@@ -53,6 +54,20 @@ class Engine:
             self._reader.readline()
         self._reader.readline()
         return b"".join(chunks)
+
+    def execute(self, container: str, script: str) -> Timed:
+        """One exec, without asking for its exit code. The Engine ends the connection after it."""
+        start = time.perf_counter()
+        config = {"Cmd": ["sh", "-c", script], "AttachStdout": True, "AttachStderr": True}
+        created = json.loads(self.request("POST", f"/containers/{container}/exec", config))
+        stream = Engine(self._path)
+        stream.request("POST", f"/exec/{created['Id']}/start", {})
+        output = b""
+        with stream._socket, stream._reader as frames:
+            while header := frames.read(8):
+                output += frames.read(int.from_bytes(header[4:]))
+        elapsed = ms_since(start)
+        return Timed(output.decode(errors="replace"), elapsed)
 
     def start_container(self, name: str, config: dict[str, Any]) -> None:
         self.request("POST", f"/containers/create?name={name}", config)

@@ -79,6 +79,9 @@ class LineProcess:
     def resident_bytes(self) -> int:
         return int(self._proc("statm").split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
+    def peak_resident_bytes(self) -> int:
+        return int(self._proc("status").partition("VmHWM:")[2].split()[0]) * 1024
+
     def _proc(self, name: str) -> str:
         return Path(f"/proc/{self._process.pid}/{name}").read_text()
 

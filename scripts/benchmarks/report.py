@@ -24,6 +24,12 @@ def size(count: int) -> str:
     return f"{count / 1e6:.1f} MB" if count >= 1e6 else f"{count / 1e3:.2f} KB"
 
 
+def times_faster(job: str, ours: float, theirs: float, baseline: str, factor: int) -> Row:
+    limit = theirs / factor
+    target = f"{factor}x: {ms(limit)}" if factor > 1 else "no slower"
+    return Row(job, ms(ours), f"{ms(theirs)}, {baseline}", target, ours <= limit)
+
+
 def print_header(rounds: int) -> None:
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}; medians of {rounds} calls\n")
     print(COLUMNS.format("Job", "Quaymaster", "Baseline", "Target", "Result"), flush=True)

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from benchmarks.errors import check_reply
+
 WARM_UP_ROUNDS = 3
 
 
@@ -20,6 +22,10 @@ class Timed:
 class Contender:
     call: Callable[[], Timed]
     check: Callable[[str], None]
+
+
+def expecting(call: Callable[[], Timed], *facts: str) -> Contender:
+    return Contender(call, lambda text: check_reply(text, has=facts))
 
 
 def ms_since(start: float) -> float:

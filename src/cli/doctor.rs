@@ -9,7 +9,7 @@ use quaymaster_engine::{Engine, Kind};
 use quaymaster_model::answer::LARGE_BUDGET;
 use quaymaster_model::tool::Arguments;
 use quaymaster_model::{Answer, HostName};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::call::call;
 use super::terminal::Format;
@@ -44,17 +44,32 @@ async fn check_host(engine: &Arc<Engine>, name: &HostName) -> Check {
     let arguments = Arguments::from_iter([("host".to_owned(), name.as_str().into())]);
     let finding =
         call(engine, "get_system_info", arguments, false).await.map_err(|error| error.to_string()).and_then(|reply| {
-            let data = serde_json::Value::from(reply.data().clone());
-            let text = |pointer| data.pointer(pointer).and_then(|value| value.as_str()).unwrap_or("unknown");
+            let data = Value::from(reply.data().clone());
             match reply.kind() {
-                Kind::Failure => Err(format!("{} {}", text("/message"), text("/next"))),
-                _ => Ok(format!(
-                    "Docker {} (API {}) at {}",
-                    text("/docker/version"),
-                    text("/docker/api"),
-                    text("/docker/address")
-                )),
+                Kind::Failure => Err(format!("{} {}", text(&data, "/message"), text(&data, "/next"))),
+                _ => judge_host(&data),
             }
         });
     Check { subject: format!("host {name}"), finding }
+}
+
+/// A host needs no Docker, but a shell that should work must.
+fn judge_host(info: &Value) -> Result<String, String> {
+    let text = |pointer| text(info, pointer);
+    let docker = match text("/docker/problem") {
+        "" => {
+            format!("Docker {} (API {}) at {}", text("/docker/version"), text("/docker/api"), text("/docker/address"))
+        }
+        problem => format!("Docker tools will not work: {problem}"),
+    };
+    match (text("/login"), text("/shell_problem")) {
+        ("", "") => Ok(format!("{docker}; no shell on the host itself")),
+        (login, "") if info.pointer("/docker/problem").is_some() => Ok(format!("Shell as {login}. {docker}")),
+        (login, "") => Ok(format!("{docker}; shell as {login}")),
+        (_, problem) => Err(format!("{docker}, but: {problem}")),
+    }
+}
+
+fn text<'a>(data: &'a Value, pointer: &str) -> &'a str {
+    data.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
 }

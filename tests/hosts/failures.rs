@@ -42,7 +42,6 @@ fn garbage_is_a_short_error() {
         let mut server = user.serve(&[]);
         for (tool, arguments) in [
             ("list_containers", json!({})),
-            ("get_system_info", json!({})),
             ("inspect_container", json!({"name": "router"})),
             ("get_logs", json!({"name": "router"})),
             ("container_action", json!({"name": "router", "action": "stop"})),
@@ -50,6 +49,7 @@ fn garbage_is_a_short_error() {
             let reply = server.call(tool, arguments).fails(code);
             assert!(reply.text.len() < 1_000, "{tool}: {}", reply.text);
         }
+        assert!(server.call("get_system_info", json!({})).ok().field("problem").len() < 1_000);
         assert_eq!(server.call("list_hosts", json!({})).cell("local", "docker"), "down");
     }
 }

@@ -13,7 +13,8 @@ fn fleet() -> (User, Server) {
 #[test]
 fn system_info_agrees_with_docker() {
     for engine in Engine::BOTH {
-        let (_user, mut server) = engine.served();
+        let user = User::new();
+        let mut server = user.serve(&[&format!("--host=engine={}", engine.address())]);
         let info = server.call("get_system_info", json!({})).ok();
         let shown = ["hostname", "version", "cpus", "storage"].map(|name| info.field(name));
         let format = "--format={{.Name}} {{.ServerVersion}} {{.NCPU}} {{.Driver}}";

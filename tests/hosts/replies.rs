@@ -82,5 +82,5 @@ fn a_proxy_that_withholds_events_still_lists() {
     let engine =
         StandIn::new(|path| matches!(path, "/events" | "/info").then(|| Response::Body(403, b"Forbidden".into())));
     engine.user().run(&["call", "list_containers"]).ok();
-    engine.user().run(&["call", "get_system_info"]).fails("permission_denied").has("proxy");
+    engine.user().run(&["call", "get_system_info"]).ok().has("problem: ").has("proxy");
 }

@@ -52,6 +52,7 @@ fn docker_host_may_be_an_ssh_address() {
 
 #[test]
 fn a_missing_or_forbidden_docker_is_explained_and_commands_still_run() {
+    let _no_reboot = crate::support::systemd::Systemd::shared();
     let systemd = format!("ssh://ops@{}", lab::variable("QM_LAB_SYSTEMD"));
     for (address, cause) in [(systemd, "not running"), (modern("plain", 22), "`sudo = true`")] {
         let user = keyed(&address, "");

@@ -3,6 +3,7 @@ pub mod mcp;
 pub mod places;
 mod scenes;
 pub mod stand_in;
+pub mod systemd;
 mod table;
 mod user;
 

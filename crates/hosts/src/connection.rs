@@ -9,11 +9,12 @@ use quaymaster_model::files::Files;
 use quaymaster_model::host::{ByteStream, EngineLink, GlanceLimit};
 use quaymaster_model::place::Place;
 use quaymaster_model::plan::EngineCall;
+use quaymaster_model::system::{DockerCli, System};
 use quaymaster_model::{Host, HostName, Result};
 use quaymaster_text::shell::ReadCommand;
 use serde_json::Value;
 
-use crate::docker::{Client, DockerCli, Endpoint, Locator};
+use crate::docker::{Client, Endpoint, Locator};
 use crate::files::ShellFiles;
 use crate::secrets::Learner;
 use crate::shell::{Opener, Shells};
@@ -61,6 +62,10 @@ impl Host for Connection {
             (Address::Local, Ok(client)) => client.endpoint().to_string(),
             (address, _) => address.to_string(),
         }
+    }
+
+    fn system(&self) -> &dyn System {
+        self
     }
 
     async fn engine(&self) -> Result<EngineLink> {

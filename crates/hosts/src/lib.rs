@@ -11,11 +11,11 @@ mod secrets;
 mod settings;
 mod shell;
 mod ssh;
+mod system;
 mod vault;
 
 pub use address::{Address, SshTarget};
 pub use connection::Connection;
-pub use docker::DockerCli;
 pub use jobs::{Cursor, Life, Sight};
 pub use settings::{HostSettings, Password, SshSettings};
 use ssh::Pipe;

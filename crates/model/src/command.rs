@@ -8,6 +8,7 @@ use quaymaster_text::shell::ReadCommand;
 use serde::{Deserialize, Serialize};
 
 use crate::place::Place;
+use crate::system::DockerCli;
 
 /// Where a command starts.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -17,6 +18,9 @@ pub struct Start {
     pub home: Option<String>,
     /// Must exist. Relative to `home`.
     pub folder: Option<String>,
+    /// What `docker` means in the command. None: whatever is on PATH.
+    #[serde(default)]
+    pub docker: Option<DockerCli>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -85,12 +89,13 @@ impl Job {
 
 impl Start {
     pub fn at(place: Place) -> Self {
-        Self { place, home: None, folder: None }
+        Self { place, home: None, folder: None, docker: None }
     }
 
     /// Shell text that goes there, or exits.
     pub fn script(&self) -> String {
         let home = self.home.iter().map(|home| format!("cd {} 2>/dev/null\n", quote::path(home)));
+        let home = self.docker.iter().map(DockerCli::script).chain(home);
         home.chain(self.folder.iter().map(|folder| format!("cd {} || exit\n", quote::path(folder)))).collect()
     }
 }

@@ -37,6 +37,7 @@ pub enum Code {
     MaskMisplaced,
     FileError,
     DiskFull,
+    Unsupported,
     StateUnavailable,
     ReadOnly,
     Protected,

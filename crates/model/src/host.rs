@@ -11,6 +11,7 @@ use crate::docker::{ApiPath, Container};
 use crate::fence::Fence;
 use crate::files::Files;
 use crate::place::Place;
+use crate::system::System;
 use crate::{HostName, Result};
 
 pub type ByteStream = BoxStream<'static, Result<Bytes>>;
@@ -20,6 +21,7 @@ pub trait Host: Send + Sync {
     fn name(&self) -> &HostName;
     /// Where the host is. For `local`, this names the engine that was found.
     fn address(&self) -> String;
+    fn system(&self) -> &dyn System;
 
     /// Connects if need be, and says what was agreed with the engine.
     async fn engine(&self) -> Result<EngineLink>;

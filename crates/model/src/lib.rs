@@ -13,6 +13,7 @@ pub mod operation;
 pub mod place;
 pub mod plan;
 mod schema;
+pub mod system;
 pub mod tool;
 
 pub use answer::Answer;

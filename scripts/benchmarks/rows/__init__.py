@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from benchmarks.context import Context
 from benchmarks.report import Row
-from benchmarks.rows import footprint, logs, reads, start
+from benchmarks.rows import commands, files, footprint, logs, reads, start, stats
 
 # --help shows each function's docstring.
 GROUPS: dict[str, Callable[[Context], Iterator[Row]]] = {
@@ -14,6 +14,11 @@ GROUPS: dict[str, Callable[[Context], Iterator[Row]]] = {
     "inspect": reads.inspect_container,
     "logs": reads.recent_logs,
     "cli": reads.command_line,
+    "commands": commands.in_container,
+    "files": files.in_container,
+    "ssh": commands.over_ssh,
+    "stats": stats.all_containers,
+    "flood": commands.flood,
     "memory": footprint.idle_memory,
     "folding": logs.folded_size,
     "throughput": logs.throughput,

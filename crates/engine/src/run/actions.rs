@@ -12,6 +12,7 @@ use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use super::runner::Runner;
+use super::system::{await_power, await_unit};
 use super::{POLL, cancelled};
 use crate::Engine;
 use crate::invoke::Leave;
@@ -45,6 +46,13 @@ impl Runner<'_> {
                 .await
                 .ok_or_else(cancelled)?
                 .map(Some),
+            Action::AwaitUnit { name, state } => {
+                cancel.run_until_cancelled(await_unit(host, name, *state)).await.ok_or_else(cancelled)?.map(Some)
+            }
+            // It is never sent twice. The wait that follows tells whether it was sent at all.
+            Action::Power { .. } if resumed => Ok(None),
+            Action::Power { power, .. } => host.switch_power(*power).await.map(|()| None),
+            Action::AwaitPower { power, boot_id } => await_power(host, *power, boot_id).await.map(Some),
             Action::Cancel(id) => engine.cancel(id).await.map(Some),
             Action::Run(command) => self.run_job(host, command, resumed, cancel).await.map(|()| None),
             Action::Input { place, job, text, then_close, .. } => {

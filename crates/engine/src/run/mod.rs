@@ -5,6 +5,7 @@ mod files;
 mod job;
 mod recovery;
 mod runner;
+mod system;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};

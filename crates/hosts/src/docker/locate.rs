@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use futures_util::future::BoxFuture;
 use quaymaster_model::place::{Place, User};
+use quaymaster_model::system::DockerCli;
 use quaymaster_model::{Code, Error, Result};
 use quaymaster_text::quote;
 
@@ -42,15 +43,6 @@ case ${host:=unix:///var/run/docker.sock} in unix://*)
 esac
 printf '%s\n' "$docker" "$host" "$problem"
 "#;
-
-/// How to run docker on a host, as any user, and reach the daemon that the other tools do.
-#[derive(Clone, Debug)]
-pub struct DockerCli {
-    /// Absolute.
-    pub path: String,
-    /// For `-H`.
-    pub host: Option<String>,
-}
 
 #[derive(Clone)]
 pub struct Located {

@@ -11,4 +11,4 @@ mod version;
 
 pub use client::Client;
 pub use endpoint::{Duplex, Endpoint};
-pub use locate::{DockerCli, Locator};
+pub use locate::Locator;

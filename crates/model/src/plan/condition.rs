@@ -2,6 +2,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::docker::{Container, Phase};
 use crate::files::FileCondition;
+use crate::place::User;
+use crate::system::{UnitName, UnitState};
 use crate::{ContainerId, Host, Result};
 
 /// A fact that must still hold when a plan's turn comes.
@@ -10,6 +12,7 @@ use crate::{ContainerId, Host, Result};
 pub enum Condition {
     Container { id: ContainerId, name: String, phase: Phase },
     File(FileCondition),
+    Unit { name: UnitName, state: UnitState },
 }
 
 impl Condition {
@@ -21,6 +24,10 @@ impl Condition {
     pub async fn difference(&self, host: &dyn Host) -> Result<Option<String>> {
         match self {
             Self::File(condition) => condition.difference(host).await,
+            Self::Unit { name, state } => {
+                let now = host.system().unit(&User::Default, name).await?;
+                Ok((!now.is(*state)).then(|| format!("{name} was {state} and is now {}", now.standing(*state))))
+            }
             Self::Container { id, name, phase } => Ok(match host.container_by_id(id).await? {
                 None => Some(format!("container {name} ({}) no longer exists", id.short())),
                 Some(now) if now.name() != name => Some(format!("container {name} is now called {}", now.name())),

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::command::{Command, Origin};
 use crate::files::{FileChange, FileCondition};
+use crate::system::UnitName;
 use crate::{HostName, OperationId};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,6 +52,8 @@ pub enum Subject {
     Process(OperationId),
     #[strum(to_string = "folder {path}")]
     Folder { container: Option<String>, path: String },
+    #[strum(to_string = "unit {0}")]
+    Unit(UnitName),
     /// A shell command can act on anything there.
     #[strum(to_string = "the host")]
     Host,

@@ -9,6 +9,7 @@ use crate::command::{Command, JobName, Origin};
 use crate::docker::{ApiPath, Phase};
 use crate::files::FileChange;
 use crate::place::Place;
+use crate::system::{Power, UnitName, UnitState};
 use crate::{ContainerId, OperationId};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,6 +27,20 @@ pub enum Action {
         id: ContainerId,
         name: String,
         phase: Option<Phase>,
+    },
+    AwaitUnit {
+        name: UnitName,
+        state: UnitState,
+    },
+    /// Not a job, which the shutdown would kill before it could say how it ended.
+    Power {
+        power: Power,
+        place: Place,
+    },
+    /// Waits until this boot is over and, after a reboot, another has begun.
+    AwaitPower {
+        power: Power,
+        boot_id: String,
     },
     Cancel(OperationId),
     /// Runs a command as a job on the host, and follows it to its end.
@@ -71,6 +86,8 @@ impl From<Action> for Step {
 impl Action {
     pub fn changes_host(&self) -> bool {
         match self {
+            Self::Power { .. } => true,
+            Self::AwaitUnit { .. } | Self::AwaitPower { .. } => false,
             Self::Run(command) => command.origin() != Origin::Read,
             Self::Engine(_) | Self::Cancel(_) | Self::Input { .. } | Self::Forget(_) | Self::File(_) => true,
             Self::AwaitContainer { .. } | Self::Read { .. } => false,
@@ -82,12 +99,15 @@ impl Action {
         match self {
             Self::File(change) => change.is_resumable(),
             Self::Engine(_) | Self::Input { .. } => false,
+            Self::AwaitUnit { .. } | Self::Power { .. } | Self::AwaitPower { .. } => true,
             Self::AwaitContainer { .. } | Self::Cancel(_) | Self::Run(_) | Self::Forget(_) | Self::Read { .. } => true,
         }
     }
 
     pub fn place(&self) -> Option<&Place> {
         match self {
+            Self::Power { place, .. } => Some(place),
+            Self::AwaitUnit { .. } | Self::AwaitPower { .. } => None,
             Self::Run(command) => Some(&command.start.place),
             Self::File(change) => Some(&change.place),
             Self::Input { place, .. } | Self::Read { place, .. } => Some(place),
@@ -138,6 +158,10 @@ impl fmt::Display for Action {
             }
             Self::AwaitContainer { name, phase: None, .. } => write!(f, "see that {name} is gone"),
             Self::File(change) => change.fmt(f),
+            Self::AwaitUnit { name, state } => write!(f, "see that {name} is {state}"),
+            Self::Power { power, place } => write!(f, "run {place}: {}", power.script()),
+            Self::AwaitPower { power: Power::Reboot, .. } => f.write_str("see the host come back with a new boot id"),
+            Self::AwaitPower { power: Power::Poweroff, .. } => f.write_str("see the host stop answering"),
             Self::Cancel(id) => write!(f, "stop {id}"),
             Self::Run(command) => write!(f, "run a command {}", command.start),
             Self::Input { process, .. } => write!(f, "type into {process}"),

@@ -3,6 +3,7 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 use quaymaster_model::ContainerId;
 use quaymaster_model::docker::{ApiPath, Phase};
+use quaymaster_model::system::Usage;
 
 use crate::prelude::*;
 
@@ -21,15 +22,8 @@ pub struct GetStats {
 #[derive(Serialize)]
 struct Row {
     name: String,
-    /// Of one core.
-    cpu_percent: Option<f64>,
-    memory_bytes: Option<u64>,
-    limit_bytes: Option<u64>,
-    processes: Option<u64>,
-    net_in_bytes: Option<u64>,
-    net_out_bytes: Option<u64>,
-    disk_read_bytes: Option<u64>,
-    disk_write_bytes: Option<u64>,
+    #[serde(flatten)]
+    usage: Usage,
 }
 
 impl Tool for GetStats {
@@ -54,38 +48,55 @@ impl Tool for GetStats {
         };
         let (stopped, running): (Vec<_>, Vec<_>) =
             targets.into_iter().partition(|(.., phase)| *phase == Phase::Stopped);
-        let sampling = stream::iter(running).map(|(id, name, _)| sample(host, id, name)).buffer_unordered(MOST_AT_ONCE);
-        let info = ApiPath::new(["info"]);
-        let (samples, info) = futures_util::future::join(sampling.collect::<Vec<_>>(), host.json::<Value>(&info)).await;
-        let host_memory = info.ok().and_then(|info| info["MemTotal"].as_u64());
+        let ids: Vec<&ContainerId> = running.iter().map(|(id, ..)| id).collect();
+        // Whatever keeps the cgroups from being read, the Engine can still answer.
+        let mut usage = host.system().usage(&ids).await.unwrap_or_default();
+        let unread = ids.into_iter().filter(|id| !usage.contains_key(id)).cloned().collect();
+        usage.extend(ask_engine(host, unread).await?);
 
-        let mut rows = Vec::new();
-        for sample in samples {
-            match sample {
-                // A container with no limit reports all of the host's memory.
-                Ok(row) => {
-                    rows.push(Row { limit_bytes: row.limit_bytes.filter(|&limit| Some(limit) != host_memory), ..row })
-                }
-                Err(error) if error.code == Code::NotFound => {}
-                Err(error) => return Err(error),
-            }
-        }
-        rows.sort_by_key(|row| std::cmp::Reverse((row.cpu_percent.unwrap_or(0.0) as u64, row.memory_bytes)));
+        let mut rows: Vec<Row> =
+            running.into_iter().filter_map(|(id, name, _)| Some(Row { name, usage: usage.remove(&id)? })).collect();
+        rows.sort_by_key(|Row { usage, .. }| {
+            std::cmp::Reverse((usage.cpu_percent.unwrap_or(0.0) as u64, usage.memory_bytes))
+        });
         let stopped: Vec<String> =
             stopped.into_iter().filter(|_| self.name.is_some()).map(|(_, name, _)| name).collect();
         Ok(Answer::table("containers", rows).with("not_running", stopped).rest("Name a container or a stack.").into())
     }
 }
 
-async fn sample(host: &dyn Host, id: ContainerId, name: String) -> Result<Row> {
+async fn ask_engine(host: &dyn Host, ids: Vec<ContainerId>) -> Result<Vec<(ContainerId, Usage)>> {
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
+    let sampling = stream::iter(ids).map(|id| async { (sample(host, &id).await, id) }).buffer_unordered(MOST_AT_ONCE);
+    let info = ApiPath::new(["info"]);
+    let (samples, info) = futures_util::future::join(sampling.collect::<Vec<_>>(), host.json::<Value>(&info)).await;
+    let host_memory = info.ok().and_then(|info| info["MemTotal"].as_u64());
+    let mut found = Vec::new();
+    for (sample, id) in samples {
+        match sample {
+            Ok(usage) => {
+                // A container with no limit reports all of the host's memory.
+                let limit_bytes = usage.limit_bytes.filter(|&limit| Some(limit) != host_memory);
+                found.push((id, Usage { limit_bytes, ..usage }));
+            }
+            Err(error) if error.code == Code::NotFound => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(found)
+}
+
+async fn sample(host: &dyn Host, id: &ContainerId) -> Result<Usage> {
     let path = ApiPath::new(["containers", id.as_str(), "stats"]).query("stream", 0).query("one-shot", 1);
     let first = reading(host, &path).await?;
     // An engine that does not know `one-shot` has taken two readings itself.
     if first["precpu_stats"]["system_cpu_usage"].as_u64().is_some_and(|usage| usage > 0) {
-        return Ok(row(name, &first["precpu_stats"], &first));
+        return Ok(usage(&first["precpu_stats"], &first));
     }
     tokio::time::sleep(WINDOW).await;
-    Ok(row(name, &first["cpu_stats"], &reading(host, &path).await?))
+    Ok(usage(&first["cpu_stats"], &reading(host, &path).await?))
 }
 
 /// The Engine sends nothing for a container that is removed while it is asked.
@@ -98,7 +109,7 @@ async fn reading(host: &dyn Host, path: &ApiPath) -> Result<Value> {
     }
 }
 
-fn row(name: String, cpu_before: &Value, stats: &Value) -> Row {
+fn usage(cpu_before: &Value, stats: &Value) -> Usage {
     let (cpu, memory) = (&stats["cpu_stats"], &stats["memory_stats"]);
     let growth = |pointer| cpu.pointer(pointer)?.as_u64()?.checked_sub(cpu_before.pointer(pointer)?.as_u64()?);
     let share = || {
@@ -113,8 +124,7 @@ fn row(name: String, cpu_before: &Value, stats: &Value) -> Row {
         let entries = entries.filter(|entry| entry["op"].as_str().is_some_and(|op| op.eq_ignore_ascii_case(direction)));
         Some(entries.filter_map(|entry| entry["value"].as_u64()).sum()).filter(|&bytes: &u64| bytes > 0)
     };
-    Row {
-        name,
+    Usage {
         cpu_percent: share().map(|share| (share * cores * 1000.0).round() / 10.0),
         memory_bytes: memory["usage"].as_u64().map(|usage| usage.saturating_sub(cache.unwrap_or(0))),
         limit_bytes: memory["limit"].as_u64(),

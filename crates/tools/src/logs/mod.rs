@@ -8,7 +8,7 @@ use quaymaster_model::answer::BUDGET;
 use quaymaster_model::docker::{Container, SERVICE_LABEL, STACK_LABEL};
 use quaymaster_text::logs::{self, Query};
 use quaymaster_text::nearest::nearest;
-use regex::RegexBuilder;
+use regex::{Regex, RegexBuilder};
 
 use crate::prelude::*;
 use crate::time::moment;
@@ -105,16 +105,7 @@ impl GetLogs {
                 "Swap them: since=2h until=1h is the hour before last.",
             ));
         }
-        let pattern = self.grep.as_deref().filter(|pattern| !pattern.is_empty());
-        let grep = pattern
-            .map(|pattern| RegexBuilder::new(pattern).case_insensitive(true).size_limit(1 << 20).build())
-            .transpose();
-        let grep = grep.map_err(|cause| {
-            Error::argument(
-                format!("`grep` is not a usable regex: {cause}"),
-                "Put a backslash before ( [ { * + ? to match them.",
-            )
-        })?;
+        let grep = pattern(&self.grep)?;
         let level = self.level.map(|level| match level {
             Level::Debug => logs::Level::Debug,
             Level::Info => logs::Level::Info,
@@ -149,6 +140,17 @@ impl GetLogs {
         let is_both = self.service.is_none() && only.name() == self.name && only.label(STACK_LABEL) == Some(&self.name);
         is_both.then_some("This is the container. For the whole stack of that name, add service=*.")
     }
+}
+
+/// The `grep` argument.
+pub fn pattern(grep: &Option<String>) -> Result<Option<Regex>> {
+    let build = |pattern| RegexBuilder::new(pattern).case_insensitive(true).size_limit(1 << 20).build();
+    grep.as_deref().filter(|pattern| !pattern.is_empty()).map(build).transpose().map_err(|cause| {
+        Error::argument(
+            format!("`grep` is not a usable regex: {cause}"),
+            "Put a backslash before ( [ { * + ? to match them.",
+        )
+    })
 }
 
 /// The service's name, unless replicas make it ambiguous.
