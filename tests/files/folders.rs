@@ -117,7 +117,7 @@ fn a_preview_does_not_confirm_a_delete_of_something_else() {
 #[test]
 fn a_delete_that_fails_halfway_puts_back_what_it_took() {
     let place = Place::new(Kind::Ssh);
-    place.sh("mkdir -p d/locked; echo 1 >d/a; echo 2 >d/locked/b; sudo chown -R root d/locked");
+    place.sh("mkdir -p d/locked; echo 1 >d/a; echo 2 >d/locked/b; chmod 755 d/locked; sudo chown -R root d/locked");
     let arguments = json!({"path": place.path("d"), "recursive": true});
     place.serve().call("file_delete", arguments).fails("permission_denied").has("changed: no");
     assert_eq!(place.sh("cat d/a d/locked/b"), "1\n2\n");

@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use super::undo;
 use crate::support::lab::{self, IDLE};
 use crate::support::places::{Kind, Place};
-use crate::support::{Engine, Server, User, Value, eventually, json};
+use crate::support::{Engine, Reply, Server, User, Value, eventually, json};
 
 crate::in_every_place!(only_the_content_changes);
 
@@ -84,7 +84,7 @@ fn a_full_disk_loses_nothing() {
 }
 
 /// Kills the server in the middle of a write, leaves `left` in the file, and lets a new server take over.
-fn interrupted(left: &str) -> (crate::support::Reply, String) {
+fn interrupted(left: &str) -> (Reply, String) {
     let place = Place::new(Kind::Local);
     place.sh("printf 'old old old' >file; printf NEW >new");
     // A shrinking write ends with dd, which this one holds up until the test has had its turn.

@@ -15,6 +15,8 @@ use super::shell::ShellFiles;
 /// Feeding a script uses up a shell, which costs more than sending this much as text.
 const MOST_INLINE: usize = 64 << 10;
 const STAGING_FOLDERS: [&str; 3] = ["/var/tmp", "/tmp", "/dev/shm"];
+/// BusyBox's printf fails without a word.
+const SHORT: &str = "echo short write";
 /// A script outlives its connection, and may still be writing when we look again.
 const SETTLE: Duration = Duration::from_millis(500);
 const MOST_LOOKS: usize = 20;
@@ -91,10 +93,9 @@ impl ShellFiles<'_> {
         } else {
             let staged = self.stage(write, after).await?;
             let prelude = format!("trap 'rm -rf {staged}' EXIT\n");
-            // dd, as `head -c` is slow in BusyBox and `cat` may share blocks with its source.
             (
                 prelude,
-                format!("dd if={staged}/new bs=65536 2>/dev/null"),
+                format!("cat {staged}/new"),
                 format!("tail -c +{} {staged}/new", old_size + 1),
             )
         };
@@ -102,14 +103,14 @@ impl ShellFiles<'_> {
         let mut script = format!("{prelude}f={file}\n");
         if write.before.is_none() {
             script +=
-                &format!("set -C; true >\"$f\" || exit; {{ {print_growth}; }} >>\"$f\" || {{ rm -f \"$f\"; exit 1; }}");
+                &format!("set -C; true >\"$f\" || exit; {{ {print_growth}; }} >>\"$f\" || {{ rm -f \"$f\"; {SHORT}; exit 1; }}");
             return self.run(&deed, &script).await;
         }
         // The kernel drops setuid and setgid when anyone but root writes.
         script +=
             "true 1<>\"$f\" || exit; m=; if [ -u \"$f\" ] || [ -g \"$f\" ]; then m=$(stat -c %a \"$f\"); fi\nput() {\n";
         if !growth.is_empty() {
-            script += &format!("{{ {print_growth}; }} >>\"$f\" || {{ {}; return 1; }}\n", cut(old_size));
+            script += &format!("{{ {print_growth}; }} >>\"$f\" || {{ {}; {SHORT}; return 1; }}\n", cut(old_size));
         }
         script += &format!("{{ {print_start}; }} 1<>\"$f\" || return\n");
         if after.len() < old_size {
