@@ -85,11 +85,11 @@ fn script(folder: &str, search: Search<'_>) -> String {
     let case = if search.ignore_case { "i" } else { "" };
     let pick =
         if literals.is_empty() { "-print".to_owned() } else { format!("-exec grep -lIF{case}{literals} {{}} +") };
-    // The exit status of find is grep's too, and says nothing.
+    // The exit status of find is grep's too, and says nothing. BusyBox never runs an `-exec +` in parentheses.
     format!(
         "cd {} && command -v find >/dev/null && command -v grep >/dev/null && command -v tar >/dev/null \
          || {{ [ ! -x {0} ] || echo find, grep or tar not found; exit 1; }}\necho\n\
-         LC_ALL=C find ./. -mindepth 1 {skipped}-type f \\( -size +{}k -exec printf '%s/\\n' {{}} \\; -o {pick} \\) 2>/dev/null\n\
+         LC_ALL=C find ./. -mindepth 1 {skipped}-type f -size +{}k -exec printf '%s/\\n' {{}} \\; -o -type f {pick} 2>/dev/null\n\
          exit 0",
         word(folder),
         MOST_BYTES >> 10

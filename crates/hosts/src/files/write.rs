@@ -93,17 +93,14 @@ impl ShellFiles<'_> {
         } else {
             let staged = self.stage(write, after).await?;
             let prelude = format!("trap 'rm -rf {staged}' EXIT\n");
-            (
-                prelude,
-                format!("cat {staged}/new"),
-                format!("tail -c +{} {staged}/new", old_size + 1),
-            )
+            (prelude, format!("cat {staged}/new"), format!("tail -c +{} {staged}/new", old_size + 1))
         };
         let cut = |size: usize| format!("dd if=/dev/null of=\"$f\" bs=1 seek={size} 2>/dev/null");
         let mut script = format!("{prelude}f={file}\n");
         if write.before.is_none() {
-            script +=
-                &format!("set -C; true >\"$f\" || exit; {{ {print_growth}; }} >>\"$f\" || {{ rm -f \"$f\"; {SHORT}; exit 1; }}");
+            script += &format!(
+                "set -C; true >\"$f\" || exit; {{ {print_growth}; }} >>\"$f\" || {{ rm -f \"$f\"; {SHORT}; exit 1; }}"
+            );
             return self.run(&deed, &script).await;
         }
         // The kernel drops setuid and setgid when anyone but root writes.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::diff;
+use quaymaster_text::edit::diff;
 use quaymaster_text::mask::Masker;
 use quaymaster_text::units;
 use serde::{Deserialize, Serialize};

@@ -50,8 +50,3 @@ pub trait Files: Send + Sync {
     /// The regular files below a folder that may match, in the order of their paths. Links are not followed.
     async fn search<'a>(&'a self, resolved: &str, search: Search<'_>) -> Result<BoxStream<'a, Result<Found>>>;
 }
-
-/// Stands in until `quaymaster_text::edit::diff` is there.
-fn diff(before: &[u8], after: &[u8], _: &quaymaster_text::mask::Masker) -> String {
-    format!("{} bytes become {}", before.len(), after.len())
-}

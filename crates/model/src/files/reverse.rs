@@ -1,6 +1,6 @@
 //! The plan that takes a plan's file changes back. It is made when it is wanted, so contents are stored once.
 
-use super::diff;
+use quaymaster_text::edit::diff;
 
 use super::original::needs_root_to_read;
 use super::{Change, FileChange, FileCondition, Kind, Links, MOST_BYTES, Planner};
