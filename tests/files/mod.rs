@@ -1,9 +1,13 @@
 //! The file tools.
 
 mod copies;
+mod editing;
 mod fences;
 mod folders;
 mod in_place;
+mod masks;
+mod reading;
+mod searching;
 
 use crate::support::{Reply, Server, json};
 

@@ -9,6 +9,7 @@ use super::detect::{self, KeyBlock};
 use super::finding::Finding;
 use super::json;
 use super::known::KnownValues;
+use super::numbered::Numbered;
 use super::secret::Secret;
 use super::span::{self, Span};
 use super::tag::TagKey;
@@ -42,7 +43,9 @@ impl Masker {
 
     /// What [`mask`](Self::mask) replaces: sorted, never overlapping, and never across lines.
     pub fn spans(&self, text: &[u8]) -> Vec<Span> {
-        self.spans_from(text, &mut KeyBlock::default())
+        let Some(numbered) = Numbered::read(text) else { return self.spans_from(text, &mut KeyBlock::default()) };
+        // A page of a file may start in the middle of a certificate, which is not a key.
+        self.spans_from(&numbered.bare, &mut KeyBlock::Outside).into_iter().map(|span| numbered.place(span)).collect()
     }
 
     /// Where an end of the text begins that is also the start of a known value; else its length.

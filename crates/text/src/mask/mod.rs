@@ -10,6 +10,7 @@ mod json;
 mod known;
 mod learn;
 mod masker;
+mod numbered;
 mod secret;
 mod span;
 mod spellings;

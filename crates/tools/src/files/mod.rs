@@ -4,13 +4,26 @@ mod chmod;
 mod copy;
 mod delete;
 mod destination;
+mod edit;
+mod globs;
+mod grep;
+mod list;
 mod mkdir;
+mod pattern;
+mod read;
+mod refusals;
 mod relocate;
+mod write;
 
 use quaymaster_model::Definition;
 
 pub fn tools() -> Vec<Definition> {
     vec![
+        Definition::of::<read::FileRead>(),
+        Definition::of::<write::FileWrite>(),
+        Definition::of::<edit::FileEdit>(),
+        Definition::of::<list::FileLs>(),
+        Definition::of::<grep::FileGrep>(),
         Definition::of::<relocate::FileMove>(),
         Definition::of::<delete::FileDelete>(),
         Definition::of::<mkdir::FileMkdir>(),
