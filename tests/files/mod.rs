@@ -8,6 +8,7 @@ mod in_place;
 mod masks;
 mod reading;
 mod searching;
+mod shell_less;
 
 use crate::support::{Reply, Server, json};
 

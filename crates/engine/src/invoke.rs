@@ -68,7 +68,13 @@ impl View<'_> {
             fence: &fence,
             may_read_unasked,
         };
-        tool.call(arguments.clone(), &cx).await
+        let mut outcome = tool.call(arguments.clone(), &cx).await?;
+        if let Outcome::Plan(plan) = &mut outcome
+            && let Ok(connection) = self.engine.connection(&plan.host)
+        {
+            connection.fit_file_steps(plan).await?;
+        }
+        Ok(outcome)
     }
 }
 

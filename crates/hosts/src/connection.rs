@@ -3,11 +3,11 @@ use std::sync::{Arc, OnceLock};
 use async_trait::async_trait;
 use bytes::Bytes;
 use quaymaster_model::command::{Glance, Start};
-use quaymaster_model::docker::{ApiPath, Container, parse};
+use quaymaster_model::docker::{ApiPath, Container, ContainerState, parse};
 use quaymaster_model::fence::Fence;
 use quaymaster_model::files::Files;
 use quaymaster_model::host::{ByteStream, EngineLink, GlanceLimit};
-use quaymaster_model::place::Place;
+use quaymaster_model::place::{Place, User};
 use quaymaster_model::plan::EngineCall;
 use quaymaster_model::system::{DockerCli, System};
 use quaymaster_model::{Host, HostName, Result};
@@ -15,7 +15,8 @@ use quaymaster_text::shell::ReadCommand;
 use serde_json::Value;
 
 use crate::docker::{Client, Endpoint, Locator};
-use crate::files::ShellFiles;
+use crate::files::{AnyFiles, WithoutShell};
+use crate::helper::Helpers;
 use crate::secrets::Learner;
 use crate::shell::{Opener, Shells};
 use crate::{Address, HostSettings, Vault};
@@ -27,13 +28,24 @@ pub struct Connection {
     locator: Arc<Locator>,
     pub(crate) shells: Shells,
     pub(crate) learner: Learner,
+    pub(crate) helpers: Helpers,
+    pub(crate) without_shell: WithoutShell,
 }
 
 impl Connection {
     pub fn new(settings: HostSettings, vault: Arc<Vault>) -> Self {
         let shells = Shells::new(Opener::new(&settings));
         let locator = Arc::new(Locator::new(settings.clone(), shells.clone()));
-        Self { settings, docker: OnceLock::new(), locator, shells, learner: Learner::new(vault) }
+        let (helpers, without_shell) = Default::default();
+        Self {
+            settings,
+            docker: OnceLock::new(),
+            locator,
+            shells,
+            learner: Learner::new(vault),
+            helpers,
+            without_shell,
+        }
     }
 
     /// Sends a request that changes something. It is never sent twice.
@@ -83,6 +95,10 @@ impl Host for Connection {
     async fn inspect(&self, path: &ApiPath) -> Result<Container> {
         let docker = self.docker()?;
         let container = Container::new(Value::Object(parse(&docker.get(path).await?)?));
+        // Its kept shells are frozen with it, and would never answer.
+        if container.state() == ContainerState::Paused {
+            self.shells.forget(&Place::container(&container, User::Default));
+        }
         self.learner.learn_container(&container);
         self.learn_env_files(&container).await;
         Ok(container)
@@ -93,7 +109,7 @@ impl Host for Connection {
     }
 
     fn files(&self, place: &Place, folder: Option<&str>) -> Box<dyn Files + '_> {
-        Box::new(ShellFiles::new(self, place, folder))
+        Box::new(AnyFiles::new(self, place, folder))
     }
 
     async fn glance(&self, start: &Start, read: &ReadCommand, fence: &Fence, limit: GlanceLimit) -> Result<Glance> {

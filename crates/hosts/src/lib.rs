@@ -5,6 +5,7 @@ mod connection;
 mod docker;
 mod files;
 mod glance;
+mod helper;
 mod jobs;
 mod places;
 mod secrets;

@@ -30,6 +30,7 @@ pub enum Code {
     DockerError,
     PortInUse,
     ContainerExited,
+    HelperUnavailable,
     NoShell,
     NotRunning,
     SudoFailed,

@@ -1,4 +1,4 @@
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
@@ -6,6 +6,7 @@ use futures_util::StreamExt;
 use futures_util::future::OptionFuture;
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::Incoming;
+use hyper::upgrade::Upgraded;
 use hyper::{Method, Request, Response, StatusCode, header};
 use hyper_util::client::legacy;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
@@ -25,11 +26,13 @@ pub const READ_DEADLINE: Duration = Duration::from_secs(30);
 const LARGEST_BODY: usize = 64 << 20;
 const KEPT_CONNECTIONS: usize = 8;
 
+/// Clones share connections.
+#[derive(Clone)]
 pub struct Client {
     host: HostName,
     endpoint: Endpoint,
     http: legacy::Client<Endpoint, Full<Bytes>>,
-    learned: Mutex<Learned>,
+    learned: Arc<Mutex<Learned>>,
 }
 
 /// What a request carries.
@@ -60,7 +63,7 @@ impl Client {
             .pool_timer(TokioTimer::new())
             .pool_max_idle_per_host(endpoint.bridge().map_or(KEPT_CONNECTIONS, |_| SHARED_CONNECTIONS))
             .build(endpoint.clone());
-        Self { host, endpoint, http, learned: Mutex::default() }
+        Self { host, endpoint, http, learned: Arc::default() }
     }
 
     pub fn endpoint(&self) -> &Endpoint {
@@ -107,6 +110,15 @@ impl Client {
         }
     }
 
+    /// A POST request whose connection becomes a plain stream.
+    pub async fn upgrade(&self, path: &ApiPath, content: Content) -> Result<Upgraded> {
+        let response = self.request(Method::POST, path, Content { upgrade: true, ..content }).await?;
+        hyper::upgrade::on(response).await.map_err(|cause| {
+            let message = format!("The engine does not hand over a stream to the container: {cause}.");
+            Error::new(Code::DockerUnavailable, message, "If a proxy is in the way, let it pass upgraded connections.")
+        })
+    }
+
     /// A request in the agreed version, whose answer is a success.
     pub async fn request(&self, method: Method, path: &ApiPath, content: Content) -> Result<Response<Incoming>> {
         let mut version = self.version().await?;
@@ -119,7 +131,7 @@ impl Client {
             }
             let message = refusal::message(&self.body(response).await?);
             if renegotiated || !refusal::is_about_version(status, &message) {
-                let may_have_acted = method != Method::GET && refusal::may_have_acted(status, &message);
+                let may_have_acted = !method.is_safe() && refusal::may_have_acted(status, &message);
                 let changed = if may_have_acted { Changed::Unknown } else { Changed::No };
                 return Err(refusal::refused(&self.host, status, &message).changed(changed));
             }
@@ -180,12 +192,12 @@ impl Client {
         };
         let mut answer = attempt().await?;
         // A kept connection may have died unnoticed. Only a read is safe to send again.
-        if method == Method::GET && answer.as_ref().is_err_and(|failure| !failure.is_connect()) {
+        if method.is_safe() && answer.as_ref().is_err_and(|failure| !failure.is_connect()) {
             answer = attempt().await?;
         }
         let response = answer.map_err(|failure| {
             *self.learned() = Learned::default();
-            let may_have_arrived = method != Method::GET && !failure.is_connect();
+            let may_have_arrived = !method.is_safe() && !failure.is_connect();
             let changed = if may_have_arrived { Changed::Unknown } else { Changed::No };
             refusal::unreachable(&self.host, &self.endpoint, &failure).changed(changed)
         })?;

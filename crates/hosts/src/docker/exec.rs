@@ -5,7 +5,7 @@ use hyper::Method;
 use hyper_util::rt::TokioIo;
 use quaymaster_model::docker::{ApiPath, parse};
 use quaymaster_model::place::User;
-use quaymaster_model::{Changed, Code, ContainerId, Error, Result};
+use quaymaster_model::{Changed, ContainerId, Result};
 use serde_json::{Value, json};
 use tokio_util::codec::LengthDelimitedCodec;
 use tokio_util::io::StreamReader;
@@ -28,15 +28,7 @@ impl Client {
             let created: Value =
                 parse(&self.body(self.request(Method::POST, &create, Content::json(&settings)).await?).await?)?;
             let start = ApiPath::new(["exec", created["Id"].as_str().unwrap_or_default(), "start"]);
-            let content = Content { upgrade: true, ..Content::json(&json!({ "Detach": false, "Tty": false })) };
-            hyper::upgrade::on(self.request(Method::POST, &start, content).await?).await.map_err(|cause| {
-                let message = format!("The engine does not hand over a stream to the container: {cause}.");
-                Error::new(
-                    Code::DockerUnavailable,
-                    message,
-                    "If a proxy is in the way, let it pass upgraded connections.",
-                )
-            })
+            self.upgrade(&start, Content::json(&json!({ "Detach": false, "Tty": false }))).await
         });
         // An idle shell changes nothing, whether or not it was started.
         let (reader, writer) =

@@ -1,5 +1,6 @@
 //! A client for the Engine API that passes JSON through untouched.
 
+mod archive;
 mod bridge;
 mod client;
 mod discover;
@@ -9,6 +10,7 @@ mod locate;
 mod refusal;
 mod version;
 
-pub use client::Client;
+pub use archive::{PathStat, archive_of};
+pub use client::{Client, Content, READ_DEADLINE};
 pub use endpoint::{Duplex, Endpoint};
 pub use locate::Locator;

@@ -20,12 +20,21 @@ const DEADLINE: Duration = Duration::from_secs(3600);
 impl Connection {
     /// A copy needs `source`, its origin's archive; an error in that stream ends it with nothing changed.
     pub async fn change_files(&self, step: &FileChange, source: Option<ByteStream>, is_resumed: bool) -> Result<()> {
+        if self.needs_archive(&step.place).await? {
+            return self.change_without_shell(step, source, is_resumed).await;
+        }
         ShellFiles::new(self, &step.place, None).apply(&step.path, &step.change, source, is_resumed).await
     }
 }
 
 impl ShellFiles<'_> {
-    async fn apply(&self, path: &str, change: &Change, source: Option<ByteStream>, is_resumed: bool) -> Result<()> {
+    pub(super) async fn apply(
+        &self,
+        path: &str,
+        change: &Change,
+        source: Option<ByteStream>,
+        is_resumed: bool,
+    ) -> Result<()> {
         let target = word(path);
         let (verb, script) = match change {
             Change::Write { before, after } => {

@@ -12,8 +12,7 @@ const NOT_A_FOLDER: i32 = 73;
 pub const UNREADABLE: i32 = 74;
 
 /// Walks `$p` a name at a time with builtins; only a link that is not on the way to a folder costs a
-/// `readlink`. Leaves the resolved path in `$f` and its kind in `$k`, and prints them and the part of
-/// the path that is left over.
+/// `readlink`. Leaves the resolved path in `$f`, and the part of the path that is left over in `$p`.
 const WALK: &str = r#"b= n=0
 while [ -n "$p" ]; do
 b=${p%%/*}; case $p in */*) p=${p#*/};; *) p=;; esac
@@ -26,16 +25,31 @@ case $p in /*) cd /;; esac
 else break; fi
 done
 f=${PWD%/}${b:+/$b}; f=${f:-/}
-if [ -L "$f" ]; then k=l; elif [ -f "$f" ]; then k=f; elif [ -d "$f" ]; then k=d; elif [ -e "$f" ]; then k=s; else k=; fi
+"#;
+/// Leaves the kind of `$f` in `$k`, and prints them and `$p`.
+const REPORT: &str = r#"if [ -L "$f" ]; then k=l; elif [ -f "$f" ]; then k=f; elif [ -d "$f" ]; then k=d; elif [ -e "$f" ]; then k=s; else k=; fi
 [ -z "$k" ] || [ -z "$p" ] || exit 73
 printf '%s\0%s\0%s\0' "$f" "$p" "$k"
 "#;
 
-pub fn script(folder: Option<&str>, given: &str, links: Links) -> Result<String> {
+pub fn check(given: &str) -> Result<()> {
     if given.is_empty() || given.contains('\0') || given.len() > 4096 {
         return Err(Error::argument("That is no path: it is empty, too long, or holds a NUL.", "Give a file's path."));
     }
-    let (start, rest) = match given.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+    Ok(())
+}
+
+pub fn below_home(given: &str) -> Option<&str> {
+    given.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+pub fn literal(path: &str) -> String {
+    format!("f={} p=\n{REPORT}", word(path))
+}
+
+pub fn script(folder: Option<&str>, given: &str, links: Links) -> Result<String> {
+    check(given)?;
+    let (start, rest) = match below_home(given) {
         Some(rest) => ("\"$HOME\"".into(), rest),
         None if given.starts_with('/') => ("/".into(), given),
         None => (word(folder.unwrap_or(".")), given),
@@ -44,7 +58,9 @@ pub fn script(folder: Option<&str>, given: &str, links: Links) -> Result<String>
     let rest = word(rest.trim_end_matches('/'));
     let follow = if links == Links::Follow { "1" } else { "" };
     // A starting folder that does not exist yet is walked like the rest.
-    Ok(format!("s={start} p={rest} follow={follow}\ncd -P -- \"$s\" 2>/dev/null || {{ p=$s/$p; cd /; }}\n{WALK}"))
+    Ok(format!(
+        "s={start} p={rest} follow={follow}\ncd -P -- \"$s\" 2>/dev/null || {{ p=$s/$p; cd /; }}\n{WALK}{REPORT}"
+    ))
 }
 
 pub struct Resolved<'a> {
@@ -61,10 +77,8 @@ pub fn parse<'a>(given: &str, code: i32, output: &'a [u8]) -> Result<Resolved<'a
     let (found, left, kind, rest) = match (code, fields) {
         (0, [Some(found), Some(left), Some(kind), Some(rest)]) => (found, left, kind, rest),
         (NO_ENTRY | UNREADABLE, _) => return Err(failure::denied(&format!("read {given}"))),
-        (TOO_MANY_LINKS, _) => return Err(Error::argument(format!("{given} is a loop of links."), "Mend the links.")),
-        (NOT_A_FOLDER, _) => {
-            return Err(Error::argument(format!("A part of {given} is a file, not a folder."), "Check the path."));
-        }
+        (TOO_MANY_LINKS, _) => return Err(link_loop(given)),
+        (NOT_A_FOLDER, _) => return Err(not_a_folder(given)),
         // What was printed may hold content, so the fence would have to be asked first.
         (_, [_, Some(_), ..]) => return Err(failure::failed(&format!("read {given}"), b"")),
         _ => return Err(failure::failed(&format!("read {given}"), output)),
@@ -72,15 +86,7 @@ pub fn parse<'a>(given: &str, code: i32, output: &'a [u8]) -> Result<Resolved<'a
     let (Ok(found), Ok(left)) = (str::from_utf8(found), str::from_utf8(left)) else {
         return Err(Error::argument(format!("{given} leads to a name that is not UTF-8."), "Use execute_command."));
     };
-    let mut path = path::join("/", found.trim_start_matches('/'));
-    let mut missing_parents = Vec::new();
-    for name in left.split('/').filter(|name| !matches!(*name, "" | ".")) {
-        if name == ".." {
-            return Err(Error::new(Code::NotFound, format!("{path} does not exist."), "Give the path without `..`."));
-        }
-        let inner = path::join(&path, name);
-        missing_parents.push(std::mem::replace(&mut path, inner));
-    }
+    let (path, missing_parents) = descend(path::join("/", found.trim_start_matches('/')), left.split('/'))?;
     let kind = match kind {
         b"" => None,
         b"f" => Some(Kind::File),
@@ -89,4 +95,25 @@ pub fn parse<'a>(given: &str, code: i32, output: &'a [u8]) -> Result<Resolved<'a
         _ => Some(Kind::Special),
     };
     Ok(Resolved { path, kind, missing_parents, rest })
+}
+
+/// Goes on from a path that does not exist, and gives the folders that are missing on the way.
+pub fn descend<'a>(mut path: String, names: impl Iterator<Item = &'a str>) -> Result<(String, Vec<String>)> {
+    let mut missing_parents = Vec::new();
+    for name in names.filter(|name| !matches!(*name, "" | ".")) {
+        if name == ".." {
+            return Err(Error::new(Code::NotFound, format!("{path} does not exist."), "Give the path without `..`."));
+        }
+        let inner = path::join(&path, name);
+        missing_parents.push(std::mem::replace(&mut path, inner));
+    }
+    Ok((path, missing_parents))
+}
+
+pub fn link_loop(given: &str) -> Error {
+    Error::argument(format!("{given} is a loop of links."), "Mend the links.")
+}
+
+pub fn not_a_folder(given: &str) -> Error {
+    Error::argument(format!("A part of {given} is a file, not a folder."), "Check the path.")
 }

@@ -6,9 +6,10 @@ mod failure;
 mod locate;
 mod search;
 mod shell;
+mod shell_less;
 mod stat;
 mod transfer;
 mod tree;
 mod write;
 
-pub(crate) use shell::ShellFiles;
+pub(crate) use shell_less::{AnyFiles, WithoutShell};

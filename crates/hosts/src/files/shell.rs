@@ -19,17 +19,27 @@ use crate::Connection;
 pub struct ShellFiles<'a> {
     pub(super) host: &'a Connection,
     pub(super) place: Place,
-    folder: Option<String>,
+    pub(super) folder: Option<String>,
+    has_literal_paths: bool,
 }
 
 impl<'a> ShellFiles<'a> {
     pub fn new(host: &'a Connection, place: &Place, folder: Option<&str>) -> Self {
-        Self { host, place: place.clone(), folder: folder.map(str::to_owned) }
+        Self { host, place: place.clone(), folder: folder.map(str::to_owned), has_literal_paths: false }
+    }
+
+    /// For resolved paths below `/proc/PID/root`, a link that the kernel follows but no shell can resolve.
+    pub(super) fn with_literal_paths(self) -> Self {
+        Self { has_literal_paths: true, ..self }
     }
 
     /// Resolves the path, then runs `then` with the result in `$f` and `$k`.
     async fn at<T>(&self, given: &str, links: Links, then: &str, take: impl FnOnce(Resolved) -> T) -> Result<T> {
-        let script = locate::script(self.folder.as_deref(), given, links)? + then;
+        let script = if self.has_literal_paths {
+            locate::literal(given)
+        } else {
+            locate::script(self.folder.as_deref(), given, links)?
+        } + then;
         let output = self.host.query(&self.place, &script).await?;
         Ok(take(locate::parse(given, output.code, &output.bytes)?))
     }
@@ -145,7 +155,7 @@ exit 0"#
     }
 }
 
-fn cut(bytes: &[u8], most: u64) -> (Vec<u8>, bool) {
+pub(super) fn cut(bytes: &[u8], most: u64) -> (Vec<u8>, bool) {
     let kept = bytes.len().min(usize::try_from(most).unwrap_or(usize::MAX));
     (bytes[..kept].to_vec(), kept < bytes.len())
 }

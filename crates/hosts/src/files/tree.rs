@@ -18,8 +18,7 @@ const MOST_ENTRIES_READ: u64 = 10_000;
 
 impl ShellFiles<'_> {
     pub(super) async fn sum_up(&self, top: &str, is_protected: Filter<'_>) -> Result<Tree> {
-        let too_large = |why: &str| Error::new(Code::TooLarge, format!("{top} {why}."), "Take it a part at a time.");
-        let (mut entries, mut bytes, mut protected, mut sum) = (0, 0u64, Vec::new(), Sum::default());
+        let mut tally = Tally::new(top, is_protected);
         let listing = async {
             let script = format!("exec find {} -exec {STAT} {{}} +", word(top));
             let mut stream = self.output(&script, Some(failure::denied(&format!("list all of {top}")))).await?;
@@ -28,24 +27,57 @@ impl ShellFiles<'_> {
                 pending.extend_from_slice(&chunk);
                 let mut rest = pending.as_slice();
                 for (path, metadata) in stat::records(&mut rest) {
-                    entries += 1;
-                    bytes = bytes.saturating_add(if metadata.kind == Kind::File { metadata.size } else { 0 });
-                    sum.add(path.get(top.len()..).unwrap_or_default(), facts(&metadata).as_bytes());
-                    let path = String::from_utf8_lossy(path);
-                    if is_protected(&path) {
-                        protected.push(path.into_owned());
-                    }
+                    tally.add(path, &metadata)?;
                 }
                 pending = rest.to_vec();
-                if protected.len() > MOST_PROTECTED || pending.len() > 1 << 20 {
-                    return Err(too_large("holds too many protected files"));
+                if pending.len() > 1 << 20 {
+                    return Err(too_large(top, "holds a path that is too long"));
                 }
             }
             Ok(())
         };
-        tokio::time::timeout(DEADLINE, listing).await.map_err(|_| too_large("takes too long to list"))??;
+        tokio::time::timeout(DEADLINE, listing).await.map_err(|_| too_large(top, "takes too long to list"))??;
+        tally.finish(self).await
+    }
+}
+
+fn too_large(top: &str, why: &str) -> Error {
+    Error::new(Code::TooLarge, format!("{top} {why}."), "Take it a part at a time.")
+}
+
+/// Every backend counts with this, so that their digests can be compared.
+pub struct Tally<'a> {
+    top: &'a str,
+    is_protected: Filter<'a>,
+    entries: u64,
+    bytes: u64,
+    protected: Vec<String>,
+    sum: Sum,
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(top: &'a str, is_protected: Filter<'a>) -> Self {
+        Self { top, is_protected, entries: 0, bytes: 0, protected: Vec::new(), sum: Sum::default() }
+    }
+
+    pub fn add(&mut self, path: &[u8], metadata: &Metadata) -> Result<()> {
+        self.entries += 1;
+        self.bytes = self.bytes.saturating_add(if metadata.kind == Kind::File { metadata.size } else { 0 });
+        self.sum.add(path.get(self.top.len()..).unwrap_or_default(), facts(metadata).as_bytes());
+        let path = String::from_utf8_lossy(path);
+        if (self.is_protected)(&path) {
+            self.protected.push(path.into_owned());
+        }
+        if self.protected.len() > MOST_PROTECTED {
+            return Err(too_large(self.top, "holds too many protected files"));
+        }
+        Ok(())
+    }
+
+    pub async fn finish(self, files: &dyn Files) -> Result<Tree> {
+        let Self { top, entries, bytes, mut protected, mut sum, .. } = self;
         if (1..=MOST_BYTES).contains(&bytes) && entries <= MOST_ENTRIES_READ {
-            match collect(self.pack(top).await?, 3 * MOST_BYTES as usize).await {
+            match collect(files.pack(top).await?, 3 * MOST_BYTES as usize).await {
                 Ok(packed) => {
                     for (path, content) in archive::contents(&packed.unwrap_or_default()) {
                         sum.add(&path[memchr::memchr(b'/', &path).unwrap_or(path.len())..], content);

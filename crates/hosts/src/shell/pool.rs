@@ -85,7 +85,7 @@ impl Shells {
     }
 
     /// When one has died, those beside it most likely have too.
-    pub(super) fn forget(&self, dead: &Place) {
+    pub fn forget(&self, dead: &Place) {
         self.kept().idle.retain(|(place, ..)| place.container != dead.container);
     }
 

@@ -10,6 +10,8 @@ use crate::ContainerId;
 
 pub const STACK_LABEL: &str = "com.docker.compose.project";
 pub const SERVICE_LABEL: &str = "com.docker.compose.service";
+/// Marks the containers that Quaymaster starts for its own needs.
+pub const HELPER_LABEL: &str = "io.quaymaster.helper";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]

@@ -6,6 +6,6 @@ mod container;
 mod path;
 mod queries;
 
-pub use container::{Container, ContainerState, Health, Listed, Phase, Port, SERVICE_LABEL, STACK_LABEL};
+pub use container::{Container, ContainerState, HELPER_LABEL, Health, Listed, Phase, Port, SERVICE_LABEL, STACK_LABEL};
 pub use path::ApiPath;
 pub use queries::{Exit, parse};

@@ -8,7 +8,7 @@ use quaymaster_text::nearest::nearest;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{ApiPath, Container, Listed, STACK_LABEL};
+use super::{ApiPath, Container, HELPER_LABEL, Listed, STACK_LABEL};
 use crate::{Code, ContainerId, Error, Host, Result};
 
 /// The Engine takes any prefix of an id, so that `db` would find some container at random.
@@ -42,9 +42,10 @@ impl dyn Host + '_ {
         parse(&self.get(path).await?)
     }
 
-    /// Every container, running or not.
+    /// Every container, running or not, but for Quaymaster's helpers.
     pub async fn containers(&self) -> Result<Vec<Listed>> {
-        self.json(&ApiPath::new(["containers", "json"]).query("all", 1)).await
+        let all: Vec<Listed> = self.json(&ApiPath::new(["containers", "json"]).query("all", 1)).await?;
+        Ok(all.into_iter().filter(|container| container.label(HELPER_LABEL).is_none()).collect())
     }
 
     /// The container with this id, if it still exists.

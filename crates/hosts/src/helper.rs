@@ -1,0 +1,189 @@
+//! Short-lived containers that lend their programs to a place which has none.
+//!
+//! A helper's main process reads a stream that Quaymaster holds open. When that closes, for whatever
+//! reason, the process ends and the engine removes the container.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::Duration;
+
+use hyper::Method;
+use hyper::upgrade::Upgraded;
+use quaymaster_model::docker::{ApiPath, HELPER_LABEL, parse};
+use quaymaster_model::place::{ContainerRef, Place, User};
+use quaymaster_model::{Changed, Code, ContainerId, Error, Result};
+use serde_json::{Value, json};
+
+use crate::Connection;
+use crate::docker::{Client, Content, READ_DEADLINE};
+
+const PULL_DEADLINE: Duration = Duration::from_secs(180);
+const IDLE_LIFE: Duration = Duration::from_secs(30);
+/// One that has not started by this age was left by a process that died while it made it.
+const ABANDONED_SECONDS: i64 = 300;
+
+pub(crate) struct HelperSpec {
+    /// The `HostConfig` fields that it needs beyond no network and no capabilities.
+    pub access: Value,
+    /// Whether it may serve later calls. One that holds a volume should not, as that blocks the volume's removal.
+    pub is_kept: bool,
+    /// False in read-only mode.
+    pub may_pull: bool,
+}
+
+/// It ends when the last reference is dropped.
+pub(crate) struct Helper {
+    container: ContainerRef,
+    access: Value,
+    _lifeline: Mutex<Upgraded>,
+}
+
+impl Helper {
+    pub fn place(&self, user: User) -> Place {
+        Place { container: Some(self.container.clone()), user }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Helpers(Mutex<Vec<Weak<Helper>>>);
+
+impl Helpers {
+    fn living(&self) -> MutexGuard<'_, Vec<Weak<Helper>>> {
+        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.retain(|helper| helper.strong_count() > 0);
+        kept
+    }
+}
+
+impl Connection {
+    pub(crate) async fn helper(&self, spec: HelperSpec) -> Result<Arc<Helper>> {
+        let alike = |helper: &Arc<Helper>| helper.access == spec.access;
+        let newest = self.helpers.living().iter().rev().filter_map(Weak::upgrade).find(alike);
+        let helper = match newest {
+            // It dies with a container whose namespace it shares.
+            Some(kept) if self.query(&kept.place(User::Default), ":").await.is_ok() => kept,
+            _ => {
+                let started = Arc::new(self.start_helper(&spec).await.map_err(|error| error.changed(Changed::No))?);
+                self.helpers.living().extend(spec.is_kept.then(|| Arc::downgrade(&started)));
+                started
+            }
+        };
+        if spec.is_kept {
+            let held = helper.clone();
+            tokio::spawn(async move {
+                tokio::time::sleep(IDLE_LIFE).await;
+                drop(held);
+            });
+        }
+        Ok(helper)
+    }
+
+    async fn start_helper(&self, spec: &HelperSpec) -> Result<Helper> {
+        let (docker, image) = (self.docker()?, self.settings.helper_image.as_str());
+        let name = format!("quaymaster-helper-{:012x}", getrandom::u64().map_err(Error::internal)? >> 16);
+        let (route, settings) = (ApiPath::new(["containers", "create"]).query("name", &name), settings(image, spec));
+        let create = || ask(docker, Method::POST, &route, Content::json(&settings), READ_DEADLINE);
+        let created = match tokio::join!(create(), sweep(docker)).0 {
+            Err(error) if error.code == Code::NotFound => {
+                pull(docker, image, spec.may_pull).await?;
+                create().await?
+            }
+            created => created?,
+        };
+        let id = ContainerId::new(parse::<Value>(&created)?["Id"].as_str().unwrap_or(&name));
+        let started = docker.within(READ_DEADLINE, async {
+            let attach = ApiPath::new(["containers", id.as_str(), "attach"]).query("stream", 1).query("stdin", 1);
+            let lifeline = docker.upgrade(&attach.query("stdout", 1), Content::default()).await?;
+            let start = ApiPath::new(["containers", id.as_str(), "start"]);
+            docker.request(Method::POST, &start, Content::default()).await.map(|_| lifeline)
+        });
+        match started.await {
+            Ok(lifeline) => {
+                let container = ContainerRef { id, name };
+                Ok(Helper { container, access: spec.access.clone(), _lifeline: Mutex::new(lifeline) })
+            }
+            Err(error) => {
+                remove(docker, id.as_str()).await;
+                Err(Error {
+                    message: format!("A helper container from {image} did not start. {}", error.message),
+                    ..error
+                })
+            }
+        }
+    }
+}
+
+fn settings(image: &str, spec: &HelperSpec) -> Value {
+    let mut host_config = json!({
+        "AutoRemove": true,
+        "NetworkMode": "none",
+        "CapDrop": ["ALL"],
+        "SecurityOpt": ["no-new-privileges"],
+        "LogConfig": { "Type": "none" },
+    });
+    for (field, value) in spec.access.as_object().into_iter().flatten() {
+        host_config[field] = value.clone();
+    }
+    json!({
+        "Image": image,
+        "Entrypoint": ["cat"],
+        "User": "0",
+        "Labels": { HELPER_LABEL: "true" },
+        "Healthcheck": { "Test": ["NONE"] },
+        // `cat` as a first process ignores any other, which would hold up the engine's shutdown.
+        "StopSignal": "SIGKILL",
+        "AttachStdin": true,
+        "OpenStdin": true,
+        "StdinOnce": true,
+        "HostConfig": host_config,
+    })
+}
+
+async fn pull(docker: &Client, image: &str, is_allowed: bool) -> Result<()> {
+    let missing = |why: &str| {
+        let next = "Pull or load it on that host, or name a BusyBox image that is there with --helper-image.";
+        Error::new(
+            Code::HelperUnavailable,
+            format!("This needs the helper image {image}, which is missing. {why}"),
+            next,
+        )
+    };
+    if !is_allowed {
+        return Err(missing("Nothing is pulled in read-only mode."));
+    }
+    // Without a tag, the engine would pull every one.
+    let has_version = image.rsplit('/').next().is_some_and(|name| name.contains(':'));
+    let route = ApiPath::new(["images", "create"]).query("fromImage", image);
+    let route = route.query_if("tag", (!has_version).then_some("latest"));
+    let progress = ask(docker, Method::POST, &route, Content::default(), PULL_DEADLINE).await;
+    let progress = progress.map_err(|error| missing(&error.message))?;
+    let mut events = serde_json::Deserializer::from_slice(&progress).into_iter::<Value>().map_while(Result::ok);
+    events.find_map(|event| event["error"].as_str().map(missing)).map_or(Ok(()), Err)
+}
+
+async fn sweep(docker: &Client) -> Result<()> {
+    let filters = json!({ "label": [HELPER_LABEL], "status": ["created"] });
+    let route = ApiPath::new(["containers", "json"]).query("all", 1).query("filters", filters);
+    let unstarted: Vec<Value> = parse(&docker.get(&route).await?)?;
+    let limit = docker.link().await?.now.as_second() - ABANDONED_SECONDS;
+    let abandoned = unstarted.iter().filter(|helper| helper["Created"].as_i64().is_some_and(|at| at < limit));
+    for id in abandoned.filter_map(|helper| helper["Id"].as_str()) {
+        remove(docker, id).await;
+    }
+    Ok(())
+}
+
+/// What fails here is left to a later sweep.
+async fn remove(docker: &Client, id: &str) {
+    let route = ApiPath::new(["containers", id]).query("force", 1);
+    let _ = ask(docker, Method::DELETE, &route, Content::default(), READ_DEADLINE).await;
+}
+
+async fn ask(
+    docker: &Client,
+    method: Method,
+    route: &ApiPath,
+    content: Content,
+    deadline: Duration,
+) -> Result<bytes::Bytes> {
+    docker.within(deadline, async { docker.body(docker.request(method, route, content).await?).await }).await
+}
