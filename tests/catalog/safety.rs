@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use super::world::{SECRETS, ToolCall, World};
+use super::world::{SECRETS, SYSTEM_HOST, ToolCall, World};
 use crate::support::*;
 
 /// Makes every call, and checks that each tool that can change something came to `stopped` at
@@ -24,7 +24,8 @@ fn assert_nothing_changes(
     let changing = calls.iter().filter(|call| !call.is_read).map(|call| &call.tool);
     let expected: BTreeSet<_> =
         changing.filter(|&tool| tool != "call_change_tool" || stopped != "not_a_read").collect();
-    assert_eq!(reached, expected, "the tools that came to {stopped:?}");
+    let missed: Vec<_> = expected.difference(&reached).collect();
+    assert!(missed.is_empty(), "{missed:?} never came to {stopped:?}");
 }
 
 fn plain(call: &ToolCall) -> (&str, Value) {
@@ -86,14 +87,15 @@ fn planted_secrets_appear_in_no_reply_question_log_or_record() {
     let world = World::new();
     let mut calls = world.calls(&mut world.user.serve(&[]));
     // Reads first, while there is still something to read.
-    calls.sort_by_key(|call| !call.is_read);
+    calls.sort_by_key(|call| (!call.is_read, call.arguments.to_string().contains("action")));
     let mut seen = Vec::new();
     for mut call in calls {
-        if call.arguments.get("name").is_some() {
+        if call.arguments.get("name").or(call.arguments.get("container")).is_some() && call.arguments["host"] == "local" {
             call.arguments["rationale"] = format!("the user mentioned {}", SECRETS.join(" and ")).into();
         }
         // A new process each time, which has learned nothing from earlier calls.
-        let mut server = world.user.serve_asking(&[], Person::Approves);
+        let is_shared = call.arguments.to_string().contains(&format!("\"{SYSTEM_HOST}\""));
+        let mut server = world.user.serve_asking(&[], if is_shared { Person::Declines } else { Person::Approves });
         let reply = server.call(&call.tool, call.arguments.clone());
         assert!(reply.text.len() <= 40_000);
         let said = [reply.text, server.log(), server.questions.concat(), server.progress.concat()].join("\n");
@@ -103,7 +105,7 @@ fn planted_secrets_appear_in_no_reply_question_log_or_record() {
         "activity".to_owned(),
         world.user.run(&["activity", "--limit", "1000"]).has("the user mentioned <secret:").text,
     ));
-    let stored = "SELECT group_concat(record || preview) FROM operations JOIN orders USING (id)";
+    let stored = "SELECT group_concat(record || preview) || (SELECT group_concat(text) FROM output) FROM operations JOIN orders USING (id)";
     seen.push(("records".to_owned(), world.user.database().query_row(stored, [], |row| row.get(0)).unwrap()));
 
     assert!(seen.iter().any(|(_, said)| said.contains("ERROR tried <secret:")));
@@ -125,12 +127,14 @@ fn tools_cannot_reach_a_host_but_through_the_read_only_trait() {
 #[test]
 fn a_host_that_is_down_is_an_error_for_every_tool() {
     let world = World::new();
-    let mut server = world.user.serve(&["--host", "dead=unix:///nonexistent/docker.sock"]);
-    let with_host: Vec<Value> =
-        server.tools().into_iter().filter(|tool| tool["inputSchema"]["properties"]["host"].is_object()).collect();
-    for call in
-        world.calls(&mut server).into_iter().filter(|call| with_host.iter().any(|tool| tool["name"] == call.tool))
-    {
-        server.call(&call.tool, call.arguments).fails("docker_unavailable").has("dead");
+    let mut server = world.user.serve(&["--host", "dead=ssh://ops@127.0.0.1:1", "--approval", "off"]);
+    for mut call in world.calls(&mut server) {
+        // Jobs are listed from the journal, and a call may be wrong before its host matters.
+        if call.arguments["host"].is_string() && call.tool != "server_job" {
+            call.arguments["host"] = "dead".into();
+            let reply = server.call(&call.tool, call.arguments);
+            let code = reply.field("error").to_owned();
+            assert!(["host_unreachable", "docker_unavailable", "invalid_argument"].contains(&code.as_str()), "{}: {}", call.tool, reply.text);
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! A small world with secrets planted in it, and calls of every tool that aim at it.
 
-use crate::support::lab::{IDLE, unique};
+use crate::support::lab::{self, IDLE, SystemdHost, unique};
 use crate::support::*;
 
 pub const IN_ENVIRONMENT: &str = "plum-Otter-4471";
@@ -9,12 +9,18 @@ pub const IN_ARGUMENTS: &str = "pear@tree99";
 pub const IN_OWN_SETTINGS: &str = "lime-Badger-5517";
 pub const SECRETS: [&str; 4] = [IN_ENVIRONMENT, IN_ENV_FILE, IN_ARGUMENTS, IN_OWN_SETTINGS];
 
+/// Where the tools that act on a whole host are aimed.
+pub const SYSTEM_HOST: &str = "system";
+
 pub struct World {
     pub user: User,
     stack: String,
     running: Container,
     stopped: Container,
     operations: Vec<String>,
+    /// A command that waits for input, and copies it to a file.
+    process: String,
+    _systemd: SystemdHost,
 }
 
 impl World {
@@ -23,6 +29,8 @@ impl World {
             .with("QUAYMASTER_TOOLSETS", "all")
             .with("QUAYMASTER_LOG_LEVEL", "trace")
             .with("BACKUP_PASSWORD", IN_OWN_SETTINGS);
+        let hosts = format!("local=local,{SYSTEM_HOST}=ssh://ops@{}", lab::variable("QM_LAB_SYSTEMD"));
+        let user = user.with("QUAYMASTER_HOST", &hosts).with("SERVER_MCP_SSH_KEY", &lab::path("ssh/id_ed25519").display().to_string());
         let stack = unique("world");
         let folder = user.write("stack/.env", format!("API_TOKEN={IN_ENV_FILE}\n")).parent().unwrap().to_owned();
         let all = SECRETS.join(" ");
@@ -37,7 +45,7 @@ impl World {
                 format!("--health-cmd=echo saw {all}; false"),
                 "--health-interval=1s".to_owned(),
             ];
-            let script = format!("echo ERROR tried {all}; {IDLE}");
+            let script = format!("mkdir /work; echo tried {all} >/work/notes; echo ERROR tried {all}; {IDLE}");
             let command = ["lab/busybox", "sh", "-c", &script, "--requirepass", IN_ARGUMENTS];
             Engine::Local.run_image(&options.iter().map(String::as_str).chain(command).collect::<Vec<_>>())
         };
@@ -46,9 +54,13 @@ impl World {
 
         // Made from the shell, so that to an MCP client they are somebody else's.
         let name = format!("name={}", stopped.name);
-        let done = user.run(&["call", "container_action", &name, "action=stop", "--yes"]).operation();
-        let pending = user.run(&["call", "container_action", &name, "action=start"]).operation();
-        Self { user, stack, running, stopped, operations: vec![done, pending] }
+        let done = user.run(&["call", "container_action", "host=local", &name, "action=stop", "--yes"]).operation();
+        let pending = user.run(&["call", "container_action", "host=local", &name, "action=start"]).operation();
+        let inside = format!("container={}", running.name);
+        let run = |more: &[&str]| user.run(&[&["call", "execute_command", "--yes"], more].concat()).operation();
+        let process = run(&["host=local", &inside, "command=cat >/work/typed", "background=true"]);
+        run(&[&format!("host={SYSTEM_HOST}"), "command=x=1"]);
+        Self { user, stack, running, stopped, operations: vec![done, pending], process, _systemd: SystemdHost::shared() }
     }
 
     /// All that a tool could change here.
@@ -57,7 +69,8 @@ impl World {
             ["Id", "Name", "State.Status", "State.StartedAt"].map(|field| container.field(field))
         };
         let pending = self.user.run(&["call", "get_operation", &format!("id={}", self.operations[1])]);
-        let files = std::fs::read(self.user.path("stack/.env")).unwrap();
+        let inside = Engine::Local.docker(&["exec", &self.running.name, "sh", "-c", "ls -lR /work; cat /work/*"]);
+        let files = (std::fs::read(self.user.path("stack/.env")).unwrap(), inside);
         format!("{:?}", (describe(&self.running), describe(&self.stopped), pending.field("state"), files))
     }
 
@@ -65,7 +78,7 @@ impl World {
     fn samples(&self, name: &str, schema: &Value) -> Option<Vec<Value>> {
         let texts = |texts: &[&str]| texts.iter().map(|&text| json!(text)).collect();
         Some(match name {
-            "confirm" | "wait_seconds" | "rationale" => return None,
+            "confirm" | "wait_seconds" | "rationale" | "host" | "container" => return None,
             _ if schema["enum"].is_array() => schema["enum"].as_array()?.clone(),
             _ if schema["type"] == "boolean" => vec![json!(true)],
             "name" => texts(&[&self.running.name, &self.stopped.name, &self.stack]),
@@ -73,6 +86,16 @@ impl World {
             "section" => texts(&["all", "env", "labels", "health", "Args", "Args.3", "Config.Labels.remark"]),
             "service" => texts(&["app"]),
             "grep" | "query" => texts(&["tried"]),
+            "command" => texts(&["cat /work/notes", "echo \"$DB_PASSWORD\" | tee /work/made"]),
+            "args" => texts(&["volume create qm-never"]),
+            "process_id" => texts(&[&self.process]),
+            "input" | "content" | "new_string" => texts(&["words"]),
+            "file_path" | "source" => texts(&["/work/notes"]),
+            "path" => texts(&["/work", "/work/notes", "/work/new"]),
+            "destination" => texts(&["/work/other"]),
+            "old_string" | "pattern" => texts(&["tried", "tried nothing"]),
+            "mode" => texts(&["0600"]),
+            "unit" => texts(&["systemd-journald.service"]),
             "tool" => texts(&["list_hosts"]),
             _ => return None,
         })
@@ -91,7 +114,15 @@ impl World {
         };
         let required: Vec<&str> =
             schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-        let mut bare = vec![json!({})];
+        let mut aim = json!({});
+        let takes = |name: &str| schema["properties"][name].is_object();
+        if takes("host") {
+            aim["host"] = if takes("as_root") && !takes("container") { SYSTEM_HOST } else { "local" }.into();
+        }
+        if takes("container") {
+            aim["container"] = json!(self.running.name);
+        }
+        let mut bare = vec![aim];
         for name in &required {
             let samples = self.samples(name, &schema["properties"][name]);
             bare = with(
