@@ -90,7 +90,8 @@ fn planted_secrets_appear_in_no_reply_question_log_or_record() {
     calls.sort_by_key(|call| (!call.is_read, call.arguments.to_string().contains("action")));
     let mut seen = Vec::new();
     for mut call in calls {
-        if call.arguments.get("name").or(call.arguments.get("container")).is_some() && call.arguments["host"] == "local" {
+        if call.arguments.get("name").or(call.arguments.get("container")).is_some() && call.arguments["host"] == "local"
+        {
             call.arguments["rationale"] = format!("the user mentioned {}", SECRETS.join(" and ")).into();
         }
         // A new process each time, which has learned nothing from earlier calls.
@@ -134,7 +135,12 @@ fn a_host_that_is_down_is_an_error_for_every_tool() {
             call.arguments["host"] = "dead".into();
             let reply = server.call(&call.tool, call.arguments);
             let code = reply.field("error").to_owned();
-            assert!(["host_unreachable", "docker_unavailable", "invalid_argument"].contains(&code.as_str()), "{}: {}", call.tool, reply.text);
+            assert!(
+                ["host_unreachable", "docker_unavailable", "invalid_argument"].contains(&code.as_str()),
+                "{}: {}",
+                call.tool,
+                reply.text
+            );
         }
     }
 }

@@ -30,7 +30,9 @@ impl World {
             .with("QUAYMASTER_LOG_LEVEL", "trace")
             .with("BACKUP_PASSWORD", IN_OWN_SETTINGS);
         let hosts = format!("local=local,{SYSTEM_HOST}=ssh://ops@{}", lab::variable("QM_LAB_SYSTEMD"));
-        let user = user.with("QUAYMASTER_HOST", &hosts).with("SERVER_MCP_SSH_KEY", &lab::path("ssh/id_ed25519").display().to_string());
+        let user = user
+            .with("QUAYMASTER_HOST", &hosts)
+            .with("SERVER_MCP_SSH_KEY", &lab::path("ssh/id_ed25519").display().to_string());
         let stack = unique("world");
         let folder = user.write("stack/.env", format!("API_TOKEN={IN_ENV_FILE}\n")).parent().unwrap().to_owned();
         let all = SECRETS.join(" ");
@@ -60,7 +62,15 @@ impl World {
         let run = |more: &[&str]| user.run(&[&["call", "execute_command", "--yes"], more].concat()).operation();
         let process = run(&["host=local", &inside, "command=cat >/work/typed", "background=true"]);
         run(&[&format!("host={SYSTEM_HOST}"), "command=x=1"]);
-        Self { user, stack, running, stopped, operations: vec![done, pending], process, _systemd: SystemdHost::shared() }
+        Self {
+            user,
+            stack,
+            running,
+            stopped,
+            operations: vec![done, pending],
+            process,
+            _systemd: SystemdHost::shared(),
+        }
     }
 
     /// All that a tool could change here.

@@ -14,9 +14,15 @@ crate::in_every_place!(
     long_output_keeps_its_ends_and_can_be_paged,
 );
 
+/// Without the fields that any command gets when the machine is slow.
+fn printed(reply: Reply) -> String {
+    let is_field = |line: &str| line.starts_with("operation: ") || line.starts_with("runtime: ");
+    reply.ok().text.lines().filter(|line| !is_field(line)).collect::<Vec<_>>().join("\n")
+}
+
 fn a_command_gives_its_output_and_exit_code(place: &Place) {
     let mut server = place.serve();
-    assert_eq!(run(place, &mut server, "echo hi").ok().text, "hi\nExit code: 0");
+    assert_eq!(printed(run(place, &mut server, "echo hi")), "hi\nExit code: 0");
     run(place, &mut server, "echo out; echo note >&2; exit 0").ok().has("out\nnote\nExit code: 0");
     run(place, &mut server, "v=\"it's \\$x\"; printf %s \"$v\"; exit 7").ok().has("it's $x\nExit code: 7");
     run(place, &mut server, "ls missing").ok().has("missing").lacks("Exit code: 0");
@@ -35,12 +41,11 @@ fn a_command_gives_its_output_and_exit_code(place: &Place) {
 fn no_command_leaves_anything_to_the_next(place: &Place) {
     let mut server = place.serve();
     let bare = |server: &mut Server, command: &str| {
-        place.call(server, "execute_command", json!({"command": command})).ok().text
+        printed(place.call(server, "execute_command", json!({"command": command})))
     };
-    let probe = "pwd; echo \"[$LEFT]\"; umask";
-    let after_id =
-        |text: String| text.lines().filter(|line| !line.starts_with("operation: ")).collect::<Vec<_>>().join("\n");
-    let (before, folder) = (after_id(bare(&mut server, probe)), bare(&mut server, "pwd"));
+    // As a job, and as a plain read.
+    let probe = |server: &mut Server| (bare(server, "pwd; echo \"[$LEFT]\"; umask"), bare(server, "pwd"));
+    let before = probe(&mut server);
     for command in [
         "cd /etc; export LEFT=1; umask 077; exec >/dev/null",
         "cd /etc && ls passwd",
@@ -51,11 +56,7 @@ fn no_command_leaves_anything_to_the_next(place: &Place) {
         "kill -TERM 0",
     ] {
         assert!(bare(&mut server, command).contains("Exit code: "), "{command}");
-        assert_eq!(
-            (after_id(bare(&mut server, probe)), bare(&mut server, "pwd")),
-            (before.clone(), folder.clone()),
-            "after {command}"
-        );
+        assert_eq!(probe(&mut server), before, "after {command}");
     }
 }
 
