@@ -1,6 +1,7 @@
 //! A small world with secrets planted in it, and calls of every tool that aim at it.
 
-use crate::support::lab::{self, IDLE, SystemdHost, unique};
+use crate::support::lab::{self, IDLE, unique};
+use crate::support::systemd::Systemd;
 use crate::support::*;
 
 pub const IN_ENVIRONMENT: &str = "plum-Otter-4471";
@@ -20,7 +21,7 @@ pub struct World {
     operations: Vec<String>,
     /// A command that waits for input, and copies it to a file.
     process: String,
-    _systemd: SystemdHost,
+    _systemd: Systemd,
 }
 
 impl World {
@@ -62,15 +63,7 @@ impl World {
         let run = |more: &[&str]| user.run(&[&["call", "execute_command", "--yes"], more].concat()).operation();
         let process = run(&["host=local", &inside, "command=cat >/work/typed", "background=true"]);
         run(&[&format!("host={SYSTEM_HOST}"), "command=x=1"]);
-        Self {
-            user,
-            stack,
-            running,
-            stopped,
-            operations: vec![done, pending],
-            process,
-            _systemd: SystemdHost::shared(),
-        }
+        Self { user, stack, running, stopped, operations: vec![done, pending], process, _systemd: Systemd::shared() }
     }
 
     /// All that a tool could change here.

@@ -36,6 +36,14 @@ fn docker_tools_work_where_forwarding_is_off() {
 fn docker_tools_work_through_sudo() {
     let user = user_of(&modern("admin", 2222), &format!("sudo = true\nssh_password = '{PASSWORD}'"));
     assert_tools_work(&user, Engine::Modern);
+    let mut server = user.serve(&[]);
+    server.call("execute_command", json!({"command": "docker images"})).ok().has("lab/busybox");
+    server
+        .call("execute_command", json!({"command": "docker images; id -un"}))
+        .ok()
+        .has("\nadmin\n")
+        .lacks("lab/busybox");
+    server.call("execute_command", json!({"command": "docker volume create never"})).previews().has("as root");
 }
 
 #[test]

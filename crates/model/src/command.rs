@@ -7,7 +7,7 @@ use quaymaster_text::quote;
 use quaymaster_text::shell::ReadCommand;
 use serde::{Deserialize, Serialize};
 
-use crate::place::Place;
+use crate::place::{Place, User};
 use crate::system::DockerCli;
 
 /// Where a command starts.
@@ -121,6 +121,9 @@ impl Command {
 impl fmt::Display for Start {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.place.fmt(f)?;
+        if self.place.user == User::Docker && self.docker.as_ref().is_some_and(|docker| docker.needs_sudo) {
+            f.write_str(" as root")?;
+        }
         self.folder.iter().try_for_each(|folder| write!(f, ", in {folder}"))
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use jiff::Timestamp;
 use quaymaster_model::operation::{Approval, Operation, Position, State};
-use quaymaster_model::plan::Stage;
+use quaymaster_model::plan::{Action, Stage};
 use quaymaster_model::tool::Reach;
 use quaymaster_model::{Changed, Code, Error, Outcome, Plan, Result};
 use tokio::time::{Instant, sleep};
@@ -185,7 +185,9 @@ impl<'a> Runner<'a> {
         // Putting things back and cleaning up are what a cancel leads to, so it does not stop them.
         let cancel = match position.stage {
             Stage::Steps => self.run.cancel.clone(),
-            Stage::Check if !plan.on_failure.is_empty() => self.run.cancel.clone(),
+            Stage::Check if !plan.on_failure.is_empty() || matches!(action, Action::AwaitPower { .. }) => {
+                self.run.cancel.clone()
+            }
             // With nothing to put back, it is too late for a cancel, and the record should say what came of it.
             Stage::Check | Stage::OnFailure | Stage::Cleanup => Default::default(),
         };

@@ -88,7 +88,11 @@ impl Locator {
             return Err(self.explain(problem, &host));
         }
         // `-H` would leave a context's TLS files behind, so it is given only where it is needed.
-        Ok(DockerCli { path, host: (self.settings.sudo || host.starts_with("unix://")).then_some(host) })
+        Ok(DockerCli {
+            path,
+            host: (self.settings.sudo || host.starts_with("unix://")).then_some(host),
+            needs_sudo: self.settings.sudo,
+        })
     }
 
     /// The daemon's address, if it can be used.

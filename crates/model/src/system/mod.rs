@@ -108,6 +108,8 @@ pub struct DockerCli {
     pub path: String,
     /// For `-H`.
     pub host: Option<String>,
+    /// Whether `User::Docker` is root here.
+    pub needs_sudo: bool,
 }
 
 impl DockerCli {

@@ -1,4 +1,5 @@
 use quaymaster_model::place::User;
+use quaymaster_text::shell;
 
 use super::Run;
 use crate::prelude::*;
@@ -43,6 +44,15 @@ impl Tool for ExecuteCommand {
             (Some(name), _) => User::Named(name.to_owned()),
         };
         (run.quiet_seconds, run.terminal) = (if self.background { 0 } else { self.max_wait_time }, self.tty);
+        if cx.container.is_none() && self.command.contains("docker") {
+            run.start.docker = cx.host()?.system().docker_cli().await.ok();
+            // The host's `sudo` setting is for Docker, and not for whatever else is in a pipeline.
+            let is_only_docker =
+                shell::split(&self.command).is_ok_and(|words| words.first().is_some_and(|word| word == "docker"));
+            if is_only_docker && run.start.place.user == User::Default {
+                run.start.place.user = User::Docker;
+            }
+        }
         run.outcome(cx).await
     }
 }
