@@ -4,7 +4,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
-use quaymaster_model::tool::Reach;
+use quaymaster_model::tool::{Effect, Reach};
 use quaymaster_model::{Code, Error, Outcome, Result};
 
 use crate::arguments::{self, Shared};
@@ -35,7 +35,8 @@ impl Engine {
                 return Ok(Response::Reply(self.exit.reply(fleet::ask_all(tool, &arguments, &hosts, &view).await)));
             }
             let host = hosts.first().copied();
-            let request = tool.can_plan().then(|| Request::new(&view, client, tool, host, &arguments, &shared));
+            let may_plan = tool.effect != Effect::Read || arguments.get("as_root").is_some_and(|flag| *flag == true);
+            let request = may_plan.then(|| Request::new(&view, client, tool, host, &arguments, &shared));
             if let Some(request) = request.as_ref().filter(|_| may_change)
                 && let Some(response) = request.continue_earlier(call.answer.as_ref()).await?
             {

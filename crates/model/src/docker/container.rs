@@ -1,4 +1,3 @@
-use std::collections::BTreeMap;
 use std::net::IpAddr;
 
 use jiff::Timestamp;
@@ -6,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
+use super::labels::Labels;
 use crate::ContainerId;
 
 pub const STACK_LABEL: &str = "com.docker.compose.project";
@@ -78,7 +78,7 @@ pub struct Listed {
     #[serde(deserialize_with = "or_empty")]
     pub ports: Vec<Port>,
     #[serde(deserialize_with = "or_empty")]
-    pub labels: BTreeMap<String, String>,
+    labels: Labels,
 }
 
 fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -> Result<T, D::Error> {
@@ -93,7 +93,7 @@ impl Listed {
     }
 
     pub fn label(&self, name: &str) -> Option<&str> {
-        self.labels.get(name).map(String::as_str)
+        self.labels.get(name)
     }
 
     pub fn health(&self) -> Option<Health> {

@@ -3,6 +3,7 @@
 //! The types are lenient on purpose: Podman and newer engines add values and send null for lists.
 
 mod container;
+mod labels;
 mod path;
 mod queries;
 
