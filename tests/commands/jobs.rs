@@ -76,6 +76,9 @@ fn jobs_leave_no_zombies_where_nothing_reaps() {
     for _ in 0..20 {
         server.call("execute_command", json!({"container": container.name, "command": "touch /tmp/x"})).ok();
     }
+    for _ in 0..5 {
+        user.run(&["-c", &container.name, "call", "execute_command", "command=pwd"]).ok();
+    }
     let zombies =
         Engine::Local.docker(&["exec", &container.name, "sh", "-c", "grep -l zombie /proc/[0-9]*/status | wc -l"]);
     assert!(zombies.parse::<u32>().unwrap() <= 3, "{zombies}");
@@ -109,4 +112,22 @@ fn the_shell_leaves_a_job_running_and_server_job_looks_after_it() {
     job("clean").succeeded();
     job("list").ok().has("jobs: none");
     job("output").ok().lacks("begun").has("cleaned");
+}
+
+#[test]
+fn a_command_may_clear_the_temporary_folders() {
+    let place = Place::new(Kind::BusyBox);
+    run(&place, &mut place.serve(), "rm -rf /var/tmp/* /tmp/* /dev/shm/*; sleep 1; echo done")
+        .ok()
+        .has("done\nExit code: 0");
+}
+
+#[test]
+fn a_command_runs_as_a_user_who_cannot_enter_the_login_folder() {
+    let place = Place::new(Kind::Ssh);
+    place
+        .serve()
+        .call("execute_command", json!({"command": "id -un", "user": "plain"}))
+        .ok()
+        .has("plain\nExit code: 0");
 }

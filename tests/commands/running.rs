@@ -69,7 +69,7 @@ fn a_silent_command_goes_on_as_a_job(place: &Place) {
     place.sh("touch go");
     wait(&mut server, &id).ok().has("done\nExit code: 0").lacks("first");
     server.call("check_process", json!({"process_id": id, "offset": 0})).ok().has("first\ndone\n");
-    assert_eq!(place.sh(&format!("ls -d /var/tmp/*{id}* /tmp/*{id}* /dev/shm/*{id}* 2>/dev/null; true")), "");
+    assert_eq!(place.sh(&format!("ls -d /var/tmp/.*{id}* /tmp/.*{id}* /dev/shm/.*{id}* 2>/dev/null; true")), "");
 }
 
 fn a_process_takes_input(place: &Place) {
@@ -85,7 +85,7 @@ fn a_process_takes_input(place: &Place) {
 
 fn a_cancel_ends_all_that_was_started(place: &Place) {
     let mut server = place.serve();
-    let script = "sleep 300 & echo $! >>pids; setsid sleep 300 & echo $! >>pids; (trap '' TERM; sleep 300) & echo $! >>pids; touch ready; wait";
+    let script = "sleep 300 & echo $! >>pids; (setsid sleep 300 & echo $! >>pids); (trap '' TERM; sleep 300) & echo $! >>pids; touch ready; wait";
     let id = background(place, &mut server, script);
     eventually("the children", || place.sh("ls").contains("ready"));
     server.call("cancel_operation", json!({"id": id})).succeeded().has("all its processes have ended");

@@ -103,3 +103,27 @@ fn a_copy_that_does_not_fit_leaves_nothing() {
         assert_eq!(sh("ls -A /small; wc -c </tmp/big"), "3000000");
     }
 }
+
+#[test]
+fn a_large_file_is_overwritten_in_place() {
+    let place = Place::new(Kind::BusyBox);
+    place.sh(
+        "head -c 17000000 /dev/urandom >large; echo old >target; chown nobody target; chmod 600 target; ln target twin",
+    );
+    let before = place.sh("stat -c '%i %a %U' target");
+    let copy = json!({"source": place.path("large"), "destination": place.path("target"), "overwrite": true});
+    place.call(&mut place.serve(), "file_copy", copy).succeeded();
+    assert_eq!(place.sh("cmp large twin && stat -c '%i %a %U' target"), before);
+    assert_eq!(place.sh("ls -A"), "large\ntarget\ntwin\n");
+}
+
+#[test]
+fn a_move_that_could_not_remove_its_source_does_not_begin() {
+    let script = format!("mkdir -p /m/dst; echo old >/m/dst/a; {}", lab::IDLE);
+    let container = Engine::Local.run(&["--user", "nobody", "--tmpfs", "/m:mode=1777"], &script);
+    let as_root = |script: &str| Engine::Local.docker(&["exec", "--user", "0", &container.name, "sh", "-c", script]);
+    as_root("mkdir -p /w/src; echo new >/w/src/b; chown -R nobody /w/src; until [ -e /m/dst/a ]; do sleep 0.1; done");
+    let call = json!({"container": container.name, "source": "/w/src", "destination": "/m/dst", "overwrite": true});
+    User::new().serve(&["--approval", "off"]).call("file_move", call).fails("permission_denied").has("changed: no");
+    assert_eq!(as_root("cat /w/src/b /m/dst/a; ls -A /m"), "new\nold\ndst");
+}

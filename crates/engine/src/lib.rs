@@ -96,7 +96,11 @@ impl Engine {
             Error::new(
                 Code::UnknownTool,
                 format!("There is no tool `{name}`."),
-                near.or("find_tools searches them all."),
+                near.or(if self.settings.sandbox.is_some() {
+                    "Only the listed tools work here."
+                } else {
+                    "find_tools searches them all."
+                }),
             )
         })
     }

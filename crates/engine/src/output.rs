@@ -119,6 +119,6 @@ fn both_ends(
     let left_out = tail_start - head_end;
     (
         format!("{head}[... {left_out} lines ...]\n{tail}"),
-        Some(format!("{left_out} lines are left out; {tool} with offset={head_end} shows them.")),
+        Some(format!("{left_out} lines are left out; {tool} with offset={head_end} shows those that are kept.")),
     )
 }

@@ -2,6 +2,7 @@
 
 use quaymaster_model::answer::LARGE_BUDGET;
 use quaymaster_model::operation::{Digest, Operation};
+use quaymaster_model::place::User;
 use quaymaster_model::plan::{Step, Undo};
 use quaymaster_model::{Answer, Plan};
 use quaymaster_text::mask::Masker;
@@ -18,7 +19,7 @@ pub fn preview(operation: &Operation, plan: &Plan, masker: &Masker) -> Map<Strin
         "host": plan.host,
         "address": operation.address,
         "risk": plan.risk(),
-        "as_root": plan.needs_root().then_some(true),
+        "as_root": plan.all_steps().filter_map(|step| step.action.place()).any(|place| place.user == User::Root).then_some(true),
         "data_at_risk": plan.hazards().map(ToString::to_string).collect::<Vec<_>>(),
         "steps": words(&plan.steps),
         "check": words(&plan.check),

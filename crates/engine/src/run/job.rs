@@ -43,7 +43,7 @@ impl Runner<'_> {
         cancel: &CancellationToken,
     ) -> Result<()> {
         let name = JobName(format!(
-            "quaymaster-{}-{}",
+            ".quaymaster-{}-{}",
             self.operation.id,
             self.operation.position.map_or(0, |at| at.ordinal())
         ));
@@ -133,6 +133,7 @@ impl Runner<'_> {
                 // What ran meanwhile may have started containers, whose secrets it now prints.
                 follower.learn_secrets().await;
             }
+            let was_seen = self.operation.job.as_ref().is_some_and(|job| job.name == follower.job.name);
             follower.take(&sight, &self.engine.exit.masker());
             let is_drained = !sight.is_behind;
             let ending = match sight.life {
@@ -143,6 +144,9 @@ impl Runner<'_> {
                 Life::Died => {
                     is_drained.then(|| Err(lost("The command was killed, and left no exit code, as by a restart.")))
                 }
+                Life::Missing if was_seen => Some(Err(lost(
+                    "The command's folder has been removed, by a restart or a clean-up. It did start, and may still run.",
+                ))),
                 Life::Missing => {
                     Some(Err(lost("There is no trace of the command: it never started, or a restart has wiped it.")))
                 }

@@ -91,7 +91,12 @@ impl ShellFiles<'_> {
         let output = self.host.change(&self.place, script, DEADLINE).await?;
         match output.code {
             0 => Ok(()),
-            HALF_DONE => Err(failure::failed(deed, &output.bytes).changed(Changed::Yes)),
+            HALF_DONE => {
+                let next = "It is half done, so do not repeat it: look at the paths involved first.".to_owned();
+                Err(Error { next, ..failure::failed(deed, &output.bytes) }
+                    .changed(Changed::Yes)
+                    .with("said", output.text().trim()))
+            }
             _ => Err(failure::failed(deed, &output.bytes)),
         }
     }

@@ -45,7 +45,17 @@ impl ShellFiles<'_> {
             return Err(if is_clean { error.changed(Changed::No) } else { error.with("left_behind", temporary) });
         }
         let landed = path::join(&temporary, landing.name);
-        let rename = rename(&landed, landing.path, landing.replaces)?;
+        let mut rename = rename(&landed, landing.path, landing.replaces)?;
+        if landing.replaces {
+            // One file over another goes in place, so that owner, mode, links and bind mounts stay.
+            rename = format!(
+                "s={} t={}; if [ -f \"$s\" ] && [ -f \"$t\" ] && [ ! -L \"$t\" ]; then\n\
+                 [ -w \"$t\" ] || {{ echo Permission denied; exit 1; }}; cat \"$t\" >\"$s.old\" || exit\n\
+                 cat \"$s\" >\"$t\" && exit; rm -f \"$s\"; cat \"$s.old\" >\"$t\" || exit {HALF_DONE}; exit 1; fi\n{rename}",
+                word(&landed),
+                word(landing.path)
+            );
+        }
         self.run(&deed, &format!("(\n{rename}\n); c=$?; {remove}; exit $c")).await
     }
 
@@ -88,7 +98,9 @@ pub fn rename(from: &str, to: &str, replaces: bool) -> Result<String> {
         ("! has \"$t\" || { echo it exists by now; exit 1; }", ":", ":")
     };
     Ok(format!(
-        "s={} t={} a={}; has() {{ [ -e \"$1\" ] || [ -L \"$1\" ]; }}\n{clear}\n\
+        "s={} t={} a={}; has() {{ [ -e \"$1\" ] || [ -L \"$1\" ]; }}\n\
+         trap 'has \"$a\" && echo \"What was at $t is now at $a\"' EXIT\n\
+         [ -w \"${{s%/*}}/\" ] || {{ echo \"${{s%/*}}/: Permission denied\"; exit 1; }}\n{clear}\n\
          if mv \"$s\" \"$t\"; then {finish} || exit {HALF_DONE}; exit 0; fi\n\
          if has \"$t\"; then [ -f \"$s\" ] && rm -f \"$t\" || exit {HALF_DONE}; fi\n\
          {put_back} || exit {HALF_DONE}; exit 1",

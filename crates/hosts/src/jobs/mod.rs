@@ -43,7 +43,11 @@ impl Connection {
         let name = quote::word(&name.0);
         let terminal = if command.terminal { "terminal" } else { "" };
         let lines = RUNNER.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-        let arguments = quote::words([&(command.start.script() + &command.text), terminal]);
+        let runner = format!(
+            "job={name} text={} terminal={terminal}\n{}\n",
+            quote::word(&(command.start.script() + &command.text)),
+            lines.collect::<Vec<_>>().join("\n")
+        );
         // `exit` is given its bytes now, so that the exit code can be written to a full disk. The
         // job is the kept shell's own child, since a container's first process may never reap it.
         let script = format!(
@@ -54,13 +58,14 @@ impl Connection {
                  [ $qm_base = none ] && return {NO_ROOM}
                  qm_job=$qm_base/{name}
                  [ -w $qm_base ] && mkdir -m 700 $qm_job || continue
-                 echo '    ' >$qm_job/exit && echo '        ' >$qm_job/pid && mkfifo $qm_job/in && break
+                 echo '    ' >$qm_job/exit && echo '        ' >$qm_job/pid &&
+                     printf %s {} >$qm_job/quaymaster-job && mkfifo $qm_job/in && break
                  rm -rf $qm_job
              done
-             (qm_from=$PWD; cd $qm_job && exec setsid sh -c {} quaymaster-job \"$qm_from\" {arguments}) >/dev/null 2>&1 &
+             (qm_from=$PWD; cd $qm_job && exec setsid sh quaymaster-job \"$qm_from\") >/dev/null 2>&1 &
              echo $! 1<>$qm_job/pid
              }}; qm_launch",
-            quote::word(&lines.collect::<Vec<_>>().join("\n")),
+            quote::word(&runner),
         );
         let output = self.start(place, &script, Manner::Bare).await?.finish(DEADLINE).await?;
         let (message, next) = match output.code {

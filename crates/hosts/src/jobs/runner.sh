@@ -1,6 +1,7 @@
 # shellcheck shell=sh
 # Runs one command in a session of its own, apart from any connection. It starts in the job's folder.
-# $1: the folder to run in; $2: the command; $3: "terminal" or nothing.
+# $1 is the folder to run in. Lines before this script set $job, $text and $terminal.
+# shellcheck disable=SC2154
 
 # Output goes to files named by their first byte's offset. The first and the last three are kept.
 spool() {
@@ -27,10 +28,12 @@ spool() {
 run() {
     trap : TERM HUP
     (
-        cd "$1" || exit
+        # After sudo, the login user's home may be closed to this one.
+        cd "$1" 2>/dev/null || cd 2>/dev/null || cd / || exit
+        # By this, a cancel knows the command's processes even if they leave its session.
+        export QUAYMASTER_COMMAND="$job"
         SHELL=$(command -v bash) || SHELL=$(command -v sh)
-        text=$2
-        if [ "$3" ]; then
+        if [ "$terminal" ]; then
             export SHELL TERM="${TERM:-xterm}" PAGER=cat
             set -- script -qefc "stty cols 160 rows 50; $text" /dev/null
         else

@@ -6,10 +6,11 @@ use std::time::Duration;
 use quaymaster_model::Result;
 use quaymaster_model::command::JobName;
 use quaymaster_model::place::Place;
+use quaymaster_text::quote;
 use tokio::time::{Instant, sleep};
 
 use super::enter;
-use crate::Connection;
+use crate::{COMMAND_MARK, Connection};
 
 const GRACE: Duration = Duration::from_secs(3);
 const AFTER_KILL: Duration = Duration::from_secs(2);
@@ -26,6 +27,13 @@ impl Connection {
         let leader = self.query(place, &format!("{}alive && echo $pid", enter(name))).await?;
         let Ok(leader) = leader.text().trim().parse() else { return Ok(Vec::new()) };
         let mut sessions = BTreeSet::from([leader]);
+        // A daemon has neither the job's session nor its parent, but still has its environment.
+        let mark = quote::word(&format!("{COMMAND_MARK}={}", name.0)).into_owned();
+        let marked = self.query(place, &format!("grep -lsF {mark} /proc/[0-9]*/environ")).await?;
+        let marked: BTreeSet<u32> =
+            marked.text().lines().filter_map(|path| path.split('/').nth(2)?.parse().ok()).collect();
+        let all = self.processes(place).await?;
+        sessions.extend(all.iter().filter(|process| marked.contains(&process.id)).map(|process| process.session));
         let mut left = Vec::new();
         for (signal, patience) in [("TERM", GRACE), ("KILL", AFTER_KILL)] {
             let began = Instant::now();

@@ -60,14 +60,20 @@ impl Shell {
         let end = self.new_marker()?;
         // Under `eval`, a script that does not parse cannot take the marker with it.
         let run = format!("eval {}", quote::word(script));
-        // `jobs` makes the shell forget the children that have ended.
+        // `jobs` reaps and forgets the children that have ended. A container's first process may not.
         let request = match manner {
             Manner::Abortable => {
-                format!("jobs >/dev/null; trap 'kill -9 -$$ -$qm_group' EXIT; {{ ({run}); {end} $?; }} </dev/null &\n")
+                format!(
+                    "jobs >/dev/null; trap 'jobs >/dev/null; kill -9 -$$ -$qm_group' EXIT; {{ ({run}); {end} $?; }} </dev/null &\n"
+                )
             }
-            Manner::Steadfast => format!("trap - EXIT; (trap '' HUP PIPE TERM; {run}) </dev/null; {end} $?\n"),
-            Manner::Fed => format!("trap - EXIT; {end} 0; (trap '' HUP PIPE TERM; {run}); {end} $?; exit\n"),
-            Manner::Bare => format!("trap - EXIT; {run} </dev/null; {end} $?\n"),
+            Manner::Steadfast => {
+                format!("trap 'jobs >/dev/null' EXIT; (trap '' HUP PIPE TERM; {run}) </dev/null; {end} $?\n")
+            }
+            Manner::Fed => {
+                format!("trap 'jobs >/dev/null' EXIT; {end} 0; (trap '' HUP PIPE TERM; {run}); {end} $?; exit\n")
+            }
+            Manner::Bare => format!("trap 'jobs >/dev/null' EXIT; {run} </dev/null; {end} $?\n"),
         };
         self.write(request.as_bytes()).await?;
         // The shell reads ahead, so input must wait until it has its whole line.

@@ -57,7 +57,12 @@ impl<'a> Run<'a> {
         match shell::judge(self.text, cx.fence.protected_names()) {
             Verdict::Read(read) if cx.may_read_unasked && !is_other_user && !self.terminal => {
                 match self.glance(&read, cx).await? {
-                    Glance::Done { output, code } => return Ok(answer(&output, Some(code), cx).into()),
+                    Glance::Done { output, code } => {
+                        let has_skipped =
+                            output.is_empty() && read.script().contains("--exclude") && cx.fence.guards_secrets;
+                        let note = has_skipped.then_some("Env, key and credential files were not searched.");
+                        return Ok(answer(&output, Some(code), cx).with("note", note).into());
+                    }
                     Glance::Unfinished { .. } if cx.server.has_journal().await => {
                         return Ok(self
                             .plan(Action::Run(Command::read(self.start.clone(), &read)).into(), cx, host)

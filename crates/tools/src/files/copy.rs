@@ -64,7 +64,10 @@ impl Tool for FileCopy {
             planner.push(&to.path, Change::Write { before: Some(before), after: Some(after) });
         } else {
             planner.note(format!("The source is a {kind} ({}).", tree.extent(kind)));
-            planner.leaves(&to.path, tree.digest);
+            // A file that is overwritten keeps its own mode and gets a new time, so it is no faithful copy.
+            if (kind, to.kind()) != (Kind::File, Some(Kind::File)) {
+                planner.leaves(&to.path, tree.digest);
+            }
             let replaces = route.clear(&mut planner).await?;
             let from = Origin { host: from_host.name().clone(), place: cx.place.clone(), path: from.path.clone() };
             planner.push(&to.path, Change::Copy { from, replaces });
