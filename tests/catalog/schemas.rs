@@ -34,7 +34,8 @@ fn every_tool_has_a_flat_schema_a_description_and_all_annotations() {
             assert!(tool["annotations"][hint].is_boolean(), "{name} lacks {hint}");
         }
         assert!(properties["rationale"].is_object(), "{name}");
-        assert_eq!(properties["confirm"].is_object(), tool["annotations"]["readOnlyHint"] == false, "{name}");
+        let can_plan = tool["annotations"]["readOnlyHint"] == false || properties["as_root"].is_object();
+        assert_eq!(properties["confirm"].is_object(), can_plan, "{name}");
     }
 }
 

@@ -36,7 +36,7 @@ fn docker_tools_work_where_forwarding_is_off() {
 fn docker_tools_work_through_sudo() {
     let user = user_of(&modern("admin", 2222), &format!("sudo = true\nssh_password = '{PASSWORD}'"));
     assert_tools_work(&user, Engine::Modern);
-    let mut server = user.serve(&[]);
+    let mut server = user.serve(&["--approval", "ask"]);
     server.call("execute_command", json!({"command": "docker images"})).ok().has("lab/busybox");
     server
         .call("execute_command", json!({"command": "docker images; id -un"}))

@@ -55,6 +55,8 @@ pub fn read(tool: &Definition, given: Arguments) -> Result<(Arguments, Shared)> 
         confirm: take("confirm") == true,
         wait_seconds: take("wait_seconds").as_u64(),
     };
+    // The order in which they came must make no difference to a plan.
+    own.sort_keys();
     Ok((own, shared))
 }
 
