@@ -28,8 +28,9 @@ impl Connection {
         let Ok(leader) = leader.text().trim().parse() else { return Ok(Vec::new()) };
         let mut sessions = BTreeSet::from([leader]);
         // A daemon has neither the job's session nor its parent, but still has its environment.
+        // With -F, BusyBox would search no further than the first NUL.
         let mark = quote::word(&format!("{COMMAND_MARK}={}", name.0)).into_owned();
-        let marked = self.query(place, &format!("grep -lsF {mark} /proc/[0-9]*/environ")).await?;
+        let marked = self.query(place, &format!("grep -ls {mark} /proc/[0-9]*/environ")).await?;
         let marked: BTreeSet<u32> =
             marked.text().lines().filter_map(|path| path.split('/').nth(2)?.parse().ok()).collect();
         let all = self.processes(place).await?;
