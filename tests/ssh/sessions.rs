@@ -93,3 +93,18 @@ fn a_silent_command_is_not_a_hang() {
     });
     assert!(seen.contains("42"), "{seen}");
 }
+
+#[test]
+fn a_job_survives_a_cut_connection_and_runs_once() {
+    let sshd = Sshd::new("");
+    let (user, folder) = (sshd.user(""), sshd.path("").display().to_string());
+    let mut server = user.serve(&[]);
+    let command = "echo ran >>count; echo before; until [ -e go ]; do sleep 0.1; done; echo after";
+    let call = json!({"command": command, "workdir": folder, "background": true});
+    let id = server.call("execute_command", call).ok().operation();
+    sshd.cut();
+    std::fs::write(sshd.path("go"), "").unwrap();
+    let result = server.call("get_operation", json!({"id": id, "wait_seconds": 100, "offset": 0}));
+    result.ok().has("before\nafter\nExit code: 0");
+    assert_eq!((sshd.read("count").as_str(), sshd.connections()), ("ran\n", 2));
+}

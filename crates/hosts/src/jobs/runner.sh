@@ -49,10 +49,11 @@ run() {
 }
 
 # Holding the fifo open lets input come later. USR1 ends the input.
-exec 4<>in 6<in
+exec 4<>in
+exec 6<in
 trap 'exec 4>&-' USR1
 trap : TERM HUP
 true >up
-{ run "$@" <&6 5<>exit 6<&- | spool 6<&-; } 4>&- &
+{ run "$@" <&6 5<>./exit 6<&- | spool 6<&-; } 4>&- &
 exec 6<&-
 while ! wait; do :; done
