@@ -126,7 +126,7 @@ fn an_edit_as_root_shows_nothing_of_a_private_file_and_keeps_it_private() {
     place.sh("printf 'for root only\\nport=1\\n' >conf; sudo chown root conf; sudo chmod 600 conf");
     let mut server = place.user.serve(&[]);
     let edit = |old: &str| json!({"file_path": place.path("conf"), "old_string": old, "new_string": "port=2", "as_root": true});
-    server.call("file_edit", edit("for root onlx")).fails("no_match").lacks("only");
+    server.call("file_edit", edit("for root onlx")).fails("no_match").lacks("for root");
     server.call("file_edit", edit("port=1")).previews().has("as_root: true").lacks("for root");
     server.confirm("file_edit", edit("port=1")).succeeded().lacks("for root");
     assert_eq!(place.sh("sudo cat conf; stat -c '%a %U' conf"), "for root only\nport=2\n600 root\n");

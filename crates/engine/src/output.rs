@@ -106,7 +106,9 @@ fn both_ends(
     }
     // The end usually says how it went, so it gets the larger part.
     let (head, head_end) = take(lines(start, wanted), budget / 4, wanted.start);
-    let later: Vec<(u64, &str)> = lines(end, wanted).filter(|(number, _)| *number >= head_end).collect();
+    let later: Vec<(u64, &str)> = lines(end, wanted)
+        .filter(|(number, _)| *number >= head_end.max(wanted.end.saturating_sub(budget as u64)))
+        .collect();
     let mut room = budget - head.len();
     let fitting = later
         .iter()

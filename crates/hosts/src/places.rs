@@ -13,12 +13,17 @@ use crate::shell::{Manner, Output, Running};
 impl Connection {
     /// A read, which is tried again if a kept shell turns out to be dead.
     pub(crate) async fn query(&self, place: &Place, script: &str) -> Result<Output> {
-        self.shells.query(place, self.engine_for(place)?, script).await
+        self.shells.query(place, self.engine_for(place)?, script, Manner::Abortable).await
+    }
+
+    /// Like `query`, for a script that does too little ever to need killing.
+    pub(crate) async fn peek(&self, place: &Place, script: &str) -> Result<Output> {
+        self.shells.query(place, self.engine_for(place)?, script, Manner::Brief).await
     }
 
     /// A read whose output is taken as it comes.
     pub(crate) async fn stream(&self, place: &Place, script: &str) -> Result<Running> {
-        self.shells.read(place, self.engine_for(place)?, script).await
+        self.shells.read(place, self.engine_for(place)?, script, Manner::Abortable).await
     }
 
     /// Never sent twice.

@@ -10,7 +10,7 @@ use quaymaster_model::{Code, Error, Result};
 use quaymaster_text::quote;
 
 use super::{Endpoint, discover};
-use crate::shell::{Output, Shells};
+use crate::shell::{Manner, Output, Shells};
 use crate::{Address, HostSettings};
 
 /// Starts with `given` (the binary) and `host` set from the settings, or empty. Prints the binary,
@@ -134,7 +134,7 @@ impl Locator {
 
     /// Boxed, since shells in containers need the engine, which makes the types recursive.
     fn ask<'a>(&'a self, script: &'a str) -> BoxFuture<'a, Result<Output>> {
-        Box::pin(async move { self.shells.query(&Place::host(User::Default), None, script).await })
+        Box::pin(async move { self.shells.query(&Place::host(User::Default), None, script, Manner::Abortable).await })
     }
 
     /// Empty if the host's shell is to choose.

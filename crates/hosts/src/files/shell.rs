@@ -40,7 +40,7 @@ impl<'a> ShellFiles<'a> {
         } else {
             locate::script(self.folder.as_deref(), given, links)?
         } + then;
-        let output = self.host.query(&self.place, &script).await?;
+        let output = self.host.peek(&self.place, &script).await?;
         Ok(take(locate::parse(given, output.code, &output.bytes)?))
     }
 

@@ -63,7 +63,7 @@ impl Connection {
             enter(name),
             read.unwrap_or_default()
         );
-        let output = self.query(place, &script).await?;
+        let output = self.peek(place, &script).await?;
         let mut bytes = output.bytes;
         let header: Vec<u8> = bytes.drain(..memchr::memchr(b'\n', &bytes).map_or(bytes.len(), |end| end + 1)).collect();
         let header = String::from_utf8_lossy(&header);

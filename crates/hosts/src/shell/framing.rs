@@ -16,6 +16,8 @@ const READ_SIZE: usize = 64 << 10;
 pub enum Manner {
     /// Killed, with all it started, when the shell is dropped or the connection is lost.
     Abortable,
+    /// A read that ends at once. It saves the fork that would let it be killed.
+    Brief,
     /// Runs to its end, whatever becomes of the connection.
     Steadfast,
     /// Like `Steadfast`, and reads the shell's own stdin.
@@ -67,6 +69,7 @@ impl Shell {
                     "jobs >/dev/null; trap 'jobs >/dev/null; kill -9 -$$ -$qm_group' EXIT; {{ ({run}); {end} $?; }} </dev/null &\n"
                 )
             }
+            Manner::Brief => format!("({run}) </dev/null; {end} $?\n"),
             Manner::Steadfast => {
                 format!("trap 'jobs >/dev/null' EXIT; (trap '' HUP PIPE TERM; {run}) </dev/null; {end} $?\n")
             }

@@ -99,7 +99,7 @@ impl Running {
     }
 
     fn uncertainty(&self) -> Changed {
-        if self.manner == Manner::Abortable { Changed::No } else { Changed::Unknown }
+        if matches!(self.manner, Manner::Abortable | Manner::Brief) { Changed::No } else { Changed::Unknown }
     }
 
     fn checked<T>(&self, result: Result<io::Result<T>, tokio::time::error::Elapsed>) -> Result<T> {
@@ -136,16 +136,16 @@ impl Shells {
         self.begin(lease, place, script, manner).await
     }
 
-    pub async fn query(&self, place: &Place, docker: Option<&Client>, script: &str) -> Result<Output> {
-        self.read(place, docker, script).await?.finish(QUERY_DEADLINE).await
+    pub async fn query(&self, place: &Place, docker: Option<&Client>, script: &str, manner: Manner) -> Result<Output> {
+        self.read(place, docker, script, manner).await?.finish(QUERY_DEADLINE).await
     }
 
-    pub async fn read(&self, place: &Place, docker: Option<&Client>, script: &str) -> Result<Running> {
+    pub async fn read(&self, place: &Place, docker: Option<&Client>, script: &str, manner: Manner) -> Result<Running> {
         loop {
             let lease = self.lease(place, docker).await?;
             let was_kept = lease.was_kept;
             let attempt = async {
-                let mut running = self.begin(lease, place, script, Manner::Abortable).await?;
+                let mut running = self.begin(lease, place, script, manner).await?;
                 if let Ok(first) = timeout(PING_DEADLINE, running.next()).await {
                     running.first = first?;
                 }

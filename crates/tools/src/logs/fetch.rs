@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::StreamExt;
+use futures_util::future::{BoxFuture, Shared};
 use quaymaster_model::docker::{ApiPath, Container};
 use quaymaster_text::logs::{Framing, Query, Reader};
 use quaymaster_text::mask::Masker;
@@ -42,10 +43,13 @@ impl Extent {
     }
 }
 
+/// Ready once the host's secrets are known.
+type LateMasker<'a> = Shared<BoxFuture<'a, Arc<Masker>>>;
+
 pub struct Fetcher<'a> {
     host: &'a dyn Host,
     query: &'a Query,
-    masker: Arc<Masker>,
+    masker: LateMasker<'a>,
     /// The most lines to ask of one container. None: all.
     look_back: Option<usize>,
     deadline: Instant,
@@ -58,7 +62,13 @@ struct Reading {
 }
 
 impl<'a> Fetcher<'a> {
-    pub fn new(host: &'a dyn Host, query: &'a Query, everything: bool, containers: usize, masker: Arc<Masker>) -> Self {
+    pub fn new(
+        host: &'a dyn Host,
+        query: &'a Query,
+        everything: bool,
+        containers: usize,
+        masker: LateMasker<'a>,
+    ) -> Self {
         let share = (LOOK_BACK / containers.max(1)).max(query.tail.unwrap_or(0) * 2).max(LOOK_BACK / 20);
         // The Engine takes its tail before it applies `until`, which could leave nothing.
         let look_back = (!everything && query.until.is_none()).then_some(share);
@@ -105,8 +115,8 @@ impl<'a> Fetcher<'a> {
             .time("since", self.query.since)
             .time("until", self.query.until);
         let framing = if container.flag("/Config/Tty") { Framing::Raw } else { Framing::Multiplexed };
-        let mut reader = Reader::new(source, framing, self.query, self.masker.clone());
         let mut chunks = self.host.stream(&path).await?;
+        let mut reader = Reader::new(source, framing, self.query, self.masker.clone().await);
         let mut bytes = 0;
         let timed_out = loop {
             match timeout_at(self.deadline, chunks.next()).await {

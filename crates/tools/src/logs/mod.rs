@@ -2,7 +2,7 @@
 
 mod fetch;
 
-use futures_util::{StreamExt, stream};
+use futures_util::{FutureExt, StreamExt, stream};
 use jiff::Timestamp;
 use quaymaster_model::answer::BUDGET;
 use quaymaster_model::docker::{Container, SERVICE_LABEL, STACK_LABEL};
@@ -58,12 +58,18 @@ impl Tool for GetLogs {
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
         let host = cx.host()?;
         let query = self.query(host.engine().await?.now)?;
-        // One service's password shows up in another's log.
-        let (containers, ()) = futures_util::join!(self.containers(host), host.learn_secrets());
-        let containers = containers?;
-        let fetcher = Fetcher::new(host, &query, self.tail == Some(0), containers.len(), cx.server.masker());
-        let fetches: Vec<_> = containers.iter().map(|one| fetcher.fetch(one, source_name(one, &containers))).collect();
-        let results: Vec<_> = stream::iter(fetches).buffered(MOST_AT_ONCE).collect().await;
+        // One service's password shows up in another's log. They are learned while the engine finds the lines.
+        let learning = host.learn_secrets().shared();
+        let reading = async {
+            let containers = self.containers(host).await?;
+            let masker = learning.clone().map(|()| cx.server.masker()).boxed().shared();
+            let fetcher = Fetcher::new(host, &query, self.tail == Some(0), containers.len(), masker);
+            let fetches: Vec<_> =
+                containers.iter().map(|one| fetcher.fetch(one, source_name(one, &containers))).collect();
+            let results: Vec<_> = stream::iter(fetches).buffered(MOST_AT_ONCE).collect().await;
+            Ok::<_, Error>((containers, results))
+        };
+        let (containers, results) = futures_util::join!(reading, learning.clone()).0?;
 
         let (mut readers, mut problems, mut extent) = (Vec::new(), Vec::new(), Extent::Whole);
         for (container, result) in containers.iter().zip(results) {
