@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from benchmarks.errors import check_reply
 
+# An exec or an ssh leaves its daemon cleaning up for a while, at the cost of whoever goes next.
+CALLS_PER_TURN = 9
 WARM_UP_ROUNDS = 3
 
 
@@ -36,11 +38,12 @@ def medians(rounds: int, *contenders: Contender) -> list[float]:
     """Returns each contender's median in milliseconds, having checked every answer."""
     samples: list[list[float]] = [[] for _ in contenders]
     turns = list(zip(contenders, samples, strict=True))
-    for _ in range(WARM_UP_ROUNDS + rounds):
+    while (left := WARM_UP_ROUNDS + rounds - len(samples[0])) > 0:
         for contender, times in turns:
-            answer = contender.call()
-            contender.check(answer.text)
-            times.append(answer.ms)
+            for _ in range(min(left, CALLS_PER_TURN)):
+                answer = contender.call()
+                contender.check(answer.text)
+                times.append(answer.ms)
         # Whoever goes second finds the caches warm.
         turns.reverse()
     return [statistics.median(times[WARM_UP_ROUNDS:]) for times in samples]

@@ -12,7 +12,6 @@ use quaymaster_model::plan::EngineCall;
 use quaymaster_model::system::{DockerCli, System};
 use quaymaster_model::{Host, HostName, Result};
 use quaymaster_text::shell::ReadCommand;
-use serde_json::Value;
 
 use crate::docker::{Client, Endpoint, Locator};
 use crate::files::{AnyFiles, WithoutShell};
@@ -94,7 +93,7 @@ impl Host for Connection {
 
     async fn inspect(&self, path: &ApiPath) -> Result<Container> {
         let docker = self.docker()?;
-        let container = Container::new(Value::Object(parse(&docker.get(path).await?)?));
+        let container = Container::parse(&docker.get(path).await?)?;
         // Its kept shells are frozen with it, and would never answer.
         if container.state() == ContainerState::Paused {
             self.shells.forget(&Place::container(&container, User::Default));

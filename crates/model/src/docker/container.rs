@@ -133,8 +133,10 @@ pub struct Container {
 }
 
 impl Container {
-    pub fn new(raw: Value) -> Self {
-        Self { id: ContainerId::new(raw["Id"].as_str().unwrap_or_default()), raw }
+    #[inline(never)]
+    pub fn parse(body: &[u8]) -> crate::Result<Self> {
+        let raw = Value::Object(super::parse(body)?);
+        Ok(Self { id: ContainerId::new(raw["Id"].as_str().unwrap_or_default()), raw })
     }
 
     pub fn at(&self, pointer: &str) -> &Value {

@@ -31,6 +31,12 @@ pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
     })
 }
 
+/// Not generic, so that the parser is compiled here, for speed, and not in a caller's crate, for size.
+#[inline(never)]
+fn parse_list(body: &[u8]) -> Result<Vec<Listed>> {
+    parse(body)
+}
+
 impl Listed {
     pub fn has_id_prefix(&self, prefix: &str) -> bool {
         prefix.len() >= SHORTEST_ID_PREFIX && self.id.as_str().starts_with(prefix)
@@ -44,7 +50,7 @@ impl dyn Host + '_ {
 
     /// Every container, running or not, but for Quaymaster's helpers.
     pub async fn containers(&self) -> Result<Vec<Listed>> {
-        let all: Vec<Listed> = self.json(&ApiPath::new(["containers", "json"]).query("all", 1)).await?;
+        let all = parse_list(&self.get(&ApiPath::new(["containers", "json"]).query("all", 1)).await?)?;
         Ok(all.into_iter().filter(|container| container.label(HELPER_LABEL).is_none()).collect())
     }
 
