@@ -10,6 +10,11 @@ from benchmarks.context import Context
 from benchmarks.engine import Engine
 
 
+class Listener(ThreadingUnixStreamServer):
+    # The default of 5 refuses some of the connections that come at once.
+    request_queue_size = 128
+
+
 @contextmanager
 def replay(context: Context, log: bytes) -> Iterator[str]:
     """Yields the address to give as a host."""
@@ -27,7 +32,7 @@ def replay(context: Context, log: bytes) -> Iterator[str]:
                 self.wfile.write(body)
 
     socket = context.scratch / "replay.sock"
-    with ThreadingUnixStreamServer(str(socket), Handler) as server:
+    with Listener(str(socket), Handler) as server:
         threading.Thread(target=server.serve_forever).start()
         try:
             yield f"unix://{socket}"

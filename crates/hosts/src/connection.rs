@@ -3,7 +3,7 @@ use std::sync::{Arc, OnceLock};
 use async_trait::async_trait;
 use bytes::Bytes;
 use quaymaster_model::command::{Glance, Start};
-use quaymaster_model::docker::{ApiPath, Container, ContainerState, parse};
+use quaymaster_model::docker::{ApiPath, Container, ContainerState};
 use quaymaster_model::fence::Fence;
 use quaymaster_model::files::Files;
 use quaymaster_model::host::{ByteStream, EngineLink, GlanceLimit};

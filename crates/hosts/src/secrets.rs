@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
+use futures_util::{StreamExt, TryFutureExt, stream};
 use quaymaster_model::docker::{ApiPath, Container, Listed};
 use quaymaster_model::place::{Place, User};
 use quaymaster_model::{Code, ContainerId, Host, Result};
@@ -12,6 +13,7 @@ use quaymaster_text::{dotenv, mask, quote};
 
 use crate::{Connection, Vault};
 
+const MOST_AT_ONCE: usize = 8;
 const AFTER_HANG: Duration = Duration::from_secs(60);
 const LARGEST_ENV_FILE: u64 = 4 << 20;
 /// Forgetting a source only means reading it again.
@@ -54,7 +56,11 @@ impl Connection {
         let mut surveyed = self.learner.newest_surveyed.lock().await;
         if *surveyed != newest {
             let all = host.containers().await?;
-            host.inspect_all(&all.iter().filter(|one| !self.learner.knows(&one.id)).collect::<Vec<_>>()).await?;
+            let unknown = all.iter().filter(|one| !self.learner.knows(&one.id));
+            let inspections: Vec<_> = unknown.map(|one| host.container_by_id(&one.id).map_ok(drop)).collect();
+            // One that fails must not keep the others' secrets unknown.
+            let results: Vec<Result<()>> = stream::iter(inspections).buffer_unordered(MOST_AT_ONCE).collect().await;
+            results.into_iter().collect::<Result<()>>()?;
             *surveyed = newest;
         }
         Ok(())
