@@ -23,6 +23,11 @@ fn the_journal_is_masked_then_searched_and_folded() {
     read(json!({"grep": &SECRET[..6]})).ok().has("No line matches");
     read(json!({"grep": "FIRE", "lines": 1})).ok().has("disk on fire").lacks("served");
     read(json!({"lines": 5, "raw": true})).ok().has("request 500").lacks("request 490");
+    read(json!({"level": "error"})).ok().has("disk on fire").lacks("served");
+    let newest = read(json!({"lines": 5, "raw": true})).text;
+    let until = newest.split("until=").nth(1).unwrap().split_whitespace().next().unwrap();
+    read(json!({"lines": 5, "raw": true, "until": until})).ok().has("served request");
+    read(json!({"until": "2001-01-01"})).ok().lacks("served");
     read(json!({"since": "2999-01-01"})).ok().has("No entries");
     read(json!({"grep": "("})).fails("invalid_argument");
 }

@@ -42,11 +42,22 @@ pub struct GetLogs {
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Level {
+pub enum Level {
     Debug,
     Info,
     Warn,
     Error,
+}
+
+impl From<Level> for logs::Level {
+    fn from(level: Level) -> Self {
+        match level {
+            Level::Debug => Self::Debug,
+            Level::Info => Self::Info,
+            Level::Warn => Self::Warn,
+            Level::Error => Self::Error,
+        }
+    }
 }
 
 impl Tool for GetLogs {
@@ -112,12 +123,7 @@ impl GetLogs {
             ));
         }
         let grep = pattern(&self.grep)?;
-        let level = self.level.map(|level| match level {
-            Level::Debug => logs::Level::Debug,
-            Level::Info => logs::Level::Info,
-            Level::Warn => logs::Level::Warn,
-            Level::Error => logs::Level::Error,
-        });
+        let level = self.level.map(Into::into);
         // A tail would let a flood of one error push out the rare one that a search is for.
         let is_search = since.is_some() || grep.is_some() || level.is_some();
         let tail =

@@ -5,7 +5,7 @@ use quaymaster_model::answer::BUDGET;
 use quaymaster_model::system::{JournalQuery, UnitName};
 use quaymaster_text::logs::{self, Framing, Query, Reader, Report};
 
-use crate::logs::pattern;
+use crate::logs::{Level, pattern};
 use crate::prelude::*;
 use crate::time::moment;
 
@@ -20,13 +20,16 @@ const FRAME: usize = 1_200;
 #[derive(Deserialize, JsonSchema)]
 pub struct ServerJournal {
     unit: Option<String>,
-    /// Last lines. Default 200, or all that since or grep match.
+    /// Last lines. Default 200, or all that since, grep or level match.
     #[schemars(range(max = 20_000))]
     lines: Option<u32>,
     /// 30m, 2d, or a UTC time.
     since: Option<String>,
+    until: Option<String>,
     /// A regex; ignores case.
     grep: Option<String>,
+    /// This and worse, going by the text.
+    level: Option<Level>,
     /// Do not fold.
     #[serde(default)]
     raw: bool,
@@ -48,14 +51,16 @@ impl Tool for ServerJournal {
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
         let unit = given(&self.unit).map(UnitName::new).transpose()?;
         let since = given(&self.since).map(|text| moment("since", text, Timestamp::now())).transpose()?;
-        let grep = pattern(&self.grep)?;
+        let until = given(&self.until).map(|text| moment("until", text, Timestamp::now())).transpose()?;
+        let (grep, level) = (pattern(&self.grep)?, self.level.map(Into::into));
+        let is_search = grep.is_some() || level.is_some();
         let tail = match self.lines {
-            None if since.is_none() && grep.is_none() => Some(DEFAULT_LINES),
+            None if since.is_none() && !is_search => Some(DEFAULT_LINES),
             lines => lines.map(|lines| lines as usize).filter(|&lines| lines > 0),
         };
         // journalctl's own --grep would see the secrets.
-        let entries = tail.filter(|_| grep.is_none()).unwrap_or(MOST_ENTRIES).min(MOST_ENTRIES);
-        let query = Query { grep, tail, raw: self.raw, ..Query::default() };
+        let entries = tail.filter(|_| !is_search && until.is_none()).unwrap_or(MOST_ENTRIES).min(MOST_ENTRIES);
+        let query = Query { since: None, until, grep, level, tail, raw: self.raw };
         let Excerpt { report, withheld, entries } =
             excerpt(cx, JournalQuery { unit: unit.as_ref(), since, entries }, &query).await?;
 
