@@ -2,9 +2,8 @@ version: 0.1
 log:
   level: warn
 storage:
-  # The lab names the folder in a variable.
+  # The lab names the folder and the address in variables.
   filesystem: {}
   delete:
     enabled: true
-http:
-  addr: 127.0.0.1:5000
+http: {}

@@ -18,14 +18,29 @@ start_local() {
     import_images local
 }
 
-registry_ready() {
-    inside curl --disable --silent --fail --max-time 20 --noproxy '*' http://127.0.0.1:5000/v2/
+# registry_answers ADDRESS
+registry_answers() {
+    inside curl --disable --silent --fail --max-time 20 --noproxy '*' "http://$1:5000/v2/"
+}
+
+registry_ready() { registry_answers 127.0.0.1 && registry_answers "$QM_LAB_MODERN"; }
+
+# serve_registry PART ADDRESS [PREFIX...]: every part serves the same store.
+serve_registry() {
+    spawn "$1" "${@:3}" env REGISTRY_HTTP_ADDR="$2:5000" \
+        REGISTRY_STORAGE_FILESYSTEM_ROOTDIRECTORY="$QM_LAB/registry" \
+        docker-registry serve "$REPO/lab/config/registry.yml"
 }
 
 start_registry() {
-    spawn registry env REGISTRY_STORAGE_FILESYSTEM_ROOTDIRECTORY="$QM_LAB/registry" \
-        docker-registry serve "$REPO/lab/config/registry.yml"
-    await registry registry_ready
+    serve_registry registry 127.0.0.1
+    await registry registry_answers 127.0.0.1
+}
+
+# An engine speaks plain HTTP to its own loopback only, so `modern` needs a server there.
+start_modern_registry() {
+    serve_registry modern-registry 0.0.0.0 nsenter --net=/run/netns/modern
+    await modern-registry registry_answers "$QM_LAB_MODERN"
 }
 
 # import_image ENGINE NAME DOCKERFILE_LINE...

@@ -46,6 +46,7 @@ systemd_ready() { over_ssh systemd systemctl is-active --quiet multi-user.target
 start_modern() {
     create_host modern "$QM_LAB_MODERN"
     ln -s run/docker.sock "$QM_LAB/modern/docker.sock"
+    start_modern_registry
     boot_host modern
     import_images modern
 }

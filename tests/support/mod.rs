@@ -1,6 +1,7 @@
 pub mod lab;
 pub mod mcp;
 pub mod places;
+pub mod registry;
 mod scenes;
 pub mod stand_in;
 pub mod systemd;
