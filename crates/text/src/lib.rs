@@ -1,5 +1,6 @@
 //! Pure functions on text: masking, dotenv, log folding, tables.
 
+pub mod compose;
 pub mod dotenv;
 pub mod edit;
 pub mod fit;

@@ -52,8 +52,13 @@ pub enum Problem {
 
 impl fmt::Display for ParseError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "line {}: ", self.line)?;
-        match &self.problem {
+        write!(f, "line {}: {}", self.line, self.problem)
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
             Problem::InvalidKey => {
                 f.write_str("expected KEY=value, with only letters, digits and _ . - [ ] in the key")
             }
@@ -73,6 +78,11 @@ impl std::error::Error for ParseError {}
 /// `outer` first, then in the entries above it.
 pub fn parse(text: &str, outer: &dyn Fn(&str) -> Option<String>) -> Result<Vec<Entry>, ParseError> {
     entries(text, outer).collect()
+}
+
+/// Interpolates a value of a Compose file. A variable that `lookup` lacks counts as empty.
+pub fn expand(template: &str, lookup: &dyn Fn(&str) -> Option<String>) -> Result<String, Problem> {
+    interpolate::expand(template, lookup, &mut { MOST_SUBSTITUTED_BYTES })
 }
 
 /// The secrets in a file, whatever state it is in: also those in comments and on broken lines, and

@@ -1,0 +1,9 @@
+//! Reads the structure of Compose files. What a file means is for the host's Compose to say.
+
+mod outline;
+#[cfg(test)]
+mod tests;
+mod yaml;
+
+pub use outline::{Outline, ServiceOutline, line_of, outline};
+pub use yaml::YamlError;
