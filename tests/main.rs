@@ -16,4 +16,5 @@ mod python;
 mod server;
 mod settings;
 mod ssh;
+mod stacks;
 mod support;

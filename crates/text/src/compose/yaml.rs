@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Range;
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -59,8 +60,8 @@ pub(super) struct Node<'t> {
 }
 
 pub(super) enum Content<'t> {
-    /// The value, which is empty for null.
-    Scalar(Cow<'t, str>),
+    /// The value, which is empty for null, and the bytes that spell it.
+    Scalar(Cow<'t, str>, Range<usize>),
     Sequence(Vec<Rc<Node<'t>>>),
     /// With merge keys resolved.
     Mapping(Vec<Pair<'t>>),
@@ -70,7 +71,7 @@ pub(super) type Pair<'t> = (Rc<Node<'t>>, Rc<Node<'t>>);
 
 impl<'t> Node<'t> {
     pub fn text(&self) -> Option<&str> {
-        if let Content::Scalar(text) = &self.content { Some(text) } else { None }
+        if let Content::Scalar(text, _) = &self.content { Some(text) } else { None }
     }
 
     pub fn items(&self) -> &[Rc<Self>] {
@@ -112,6 +113,7 @@ impl<'t> Open<'t> {
 /// The root of each document.
 pub(super) fn documents(text: &str) -> Result<Vec<Rc<Node<'_>>>, YamlError> {
     let body = text.trim_start_matches('\u{feff}');
+    let bom = text.len() - body.len();
     let (mut roots, mut open) = (Vec::new(), Vec::<Open<'_>>::new());
     let mut anchors = HashMap::<usize, Rc<Node<'_>>>::default();
     let mut nodes = 0;
@@ -136,7 +138,8 @@ pub(super) fn documents(text: &str) -> Result<Vec<Rc<Node<'_>>>, YamlError> {
                 let is_null =
                     matches!(style, ScalarStyle::Plain { .. }) && matches!(&*value, "~" | "null" | "Null" | "NULL");
                 let value = if is_null { "".into() } else { value };
-                (Open::new(span, anchor_id, tag.as_deref()), Content::Scalar(value))
+                let bytes = span.byte_range().unwrap_or_default();
+                (Open::new(span, anchor_id, tag.as_deref()), Content::Scalar(value, bom + bytes.start..bom + bytes.end))
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                 let Some(ended) = open.pop() else { continue };

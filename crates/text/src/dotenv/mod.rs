@@ -1,15 +1,22 @@
-//! Reads `.env` files as Compose does.
+//! Reads `.env` files as Compose does, and edits them in place.
 
-mod interpolate;
+mod file;
+mod hidden;
+pub(crate) mod interpolate;
+mod spelling;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod variables;
 
 use std::fmt;
 use std::ops::Range;
 
 use crate::mask::{Secret, secrets_in_text, secrets_in_variables};
+pub use file::{EditError, EnvFile};
+pub use hidden::CopyError;
 use syntax::Statements;
+pub use variables::Variables;
 
 /// Values that refer to each other can double in size with every line.
 const MOST_SUBSTITUTED_BYTES: usize = 16 << 20;
@@ -97,14 +104,14 @@ pub fn secrets(text: &str) -> Vec<Secret> {
 }
 
 fn entries(text: &str, outer: &dyn Fn(&str) -> Option<String>) -> impl Iterator<Item = Result<Entry, ParseError>> {
-    let mut earlier = foldhash::HashMap::<&str, String>::default();
+    let mut earlier = foldhash::HashMap::<String, String>::default();
     let mut budget = MOST_SUBSTITUTED_BYTES;
     Statements::new(text).map(move |statement| {
         let syntax::Statement { key, template, line, span, value_span } = statement?;
         let lookup = |name: &str| outer(name).or_else(|| earlier.get(name).cloned());
         let value = template.map(|template| interpolate::expand(&template, &lookup, &mut budget)).transpose();
         let value = value.map_err(|problem| ParseError { line, problem })?;
-        earlier.extend(value.clone().map(|value| (key, value)));
-        Ok(Entry { key: key.to_owned(), value, line, span, value_span })
+        earlier.extend(value.clone().map(|value| (key.clone(), value)));
+        Ok(Entry { key, value, line, span, value_span })
     })
 }

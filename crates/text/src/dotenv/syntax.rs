@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::{ParseError, Problem};
 
-pub(super) struct Statement<'t> {
-    pub key: &'t str,
+#[derive(Clone)]
+pub(super) struct Statement {
+    pub key: String,
     /// The value before interpolation, with each literal `$` doubled.
     pub template: Option<String>,
     pub line: usize,
@@ -38,10 +39,10 @@ impl<'t> Statements<'t> {
         self.at = to;
     }
 
-    fn statement(&self) -> Result<Statement<'t>, Problem> {
+    fn statement(&self) -> Result<Statement, Problem> {
         let is_exported = self.text[self.at..].strip_prefix("export").is_some_and(|rest| rest.starts_with([' ', '\t']));
         let key_start = if is_exported { self.end_of_run(self.at + "export".len(), is_space) } else { self.at };
-        let key_end = self.end_of_run(key_start, |c| c.is_alphanumeric() || "_.-[]".contains(c));
+        let key_end = self.end_of_run(key_start, is_key_character);
         let separator = self.end_of_run(key_end, is_space);
         let (template, value_span) = match self.text[separator..].chars().next() {
             _ if key_start == key_end => return Err(Problem::InvalidKey),
@@ -49,7 +50,7 @@ impl<'t> Statements<'t> {
             Some('=' | ':') => self.value(separator + 1).map(|(template, span)| (Some(template), span))?,
             Some(_) => return Err(Problem::InvalidKey),
         };
-        let key = &self.text[key_start..key_end];
+        let key = self.text[key_start..key_end].to_owned();
         Ok(Statement { key, template, line: self.line, span: self.at..value_span.end, value_span })
     }
 
@@ -65,8 +66,8 @@ impl<'t> Statements<'t> {
     }
 }
 
-impl<'t> Iterator for Statements<'t> {
-    type Item = Result<Statement<'t>, ParseError>;
+impl Iterator for Statements<'_> {
+    type Item = Result<Statement, ParseError>;
 
     fn next(&mut self) -> Option<Self::Item> {
         self.advance(self.end_of_run(self.at, char::is_whitespace));
@@ -82,8 +83,12 @@ impl<'t> Iterator for Statements<'t> {
     }
 }
 
+pub(super) fn is_key_character(character: char) -> bool {
+    character.is_alphanumeric() || "_.-[]".contains(character)
+}
+
 fn is_space(character: char) -> bool {
-    character != '\n' && character.is_whitespace()
+    matches!(character, ' ' | '\t' | '\x0b' | '\x0c' | '\r' | '\u{85}' | '\u{a0}')
 }
 
 /// The template for the text after an opening quote, and its length with the closing quote.
@@ -108,6 +113,7 @@ fn unquote(text: &str, quote: char) -> Result<(String, usize), Problem> {
                 template.push(code);
                 rest = &rest[3..];
             }
+            '0' => template.push('\\'),
             _ => match control_character(escaped) {
                 Some(character) => template.push(character),
                 None => template.extend(['\\', escaped]),

@@ -69,7 +69,7 @@ impl Encoding {
     }
 
     /// Drops the BOM, and turns UTF-16 into UTF-8. Broken UTF-16 could not be written back as it was.
-    pub(super) fn decode(self, bytes: &[u8]) -> Result<Cow<'_, [u8]>, Binary> {
+    pub(crate) fn decode(self, bytes: &[u8]) -> Result<Cow<'_, [u8]>, Binary> {
         let body = bytes.strip_prefix(self.bom()).unwrap_or(bytes);
         let unit = match self {
             Self::Plain | Self::Utf8Bom => return Ok(body.into()),
@@ -81,7 +81,7 @@ impl Encoding {
         text.map(|text| text.into_bytes().into()).map_err(|_| UNKNOWN)
     }
 
-    pub(super) fn encode(self, source: &[u8]) -> Vec<u8> {
+    pub(crate) fn encode(self, source: &[u8]) -> Vec<u8> {
         let pair = match self {
             Self::Plain | Self::Utf8Bom => return [self.bom(), source].concat(),
             Self::Utf16Le => u16::to_le_bytes,

@@ -1,5 +1,7 @@
 //! Collects secrets from settings, so that they can be masked by value everywhere else.
 
+use std::ops::Range;
+
 use serde_json::Value;
 
 use super::bytes::ends_with_any_case;
@@ -15,6 +17,12 @@ const PUBLIC_NAME_ENDINGS: [&str; 6] = ["user", "name", "db", "database", "host"
 /// Whether the variable's name makes its value a secret, however short or common it is.
 pub fn is_secret_variable(name: &str, value: &str) -> bool {
     secret_under_name(name.as_bytes(), value.as_bytes()).is_some()
+}
+
+/// The parts of a variable's value that its name or their shape make secret.
+pub fn secret_parts(name: &str, value: &str) -> Vec<Range<usize>> {
+    let by_shape = detect::scan(value.as_bytes(), &mut KeyBlock::default());
+    by_shape.into_iter().chain(secret_under_name(name.as_bytes(), value.as_bytes())).map(|found| found.range).collect()
 }
 
 /// The values of variables with secret names, and the secrets inside all values.

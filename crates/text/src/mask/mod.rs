@@ -6,6 +6,7 @@
 mod bytes;
 mod detect;
 mod finding;
+mod generated;
 mod json;
 mod known;
 mod learn;
@@ -19,7 +20,8 @@ mod tag;
 mod tests;
 mod word_set;
 
-pub use learn::{is_secret_variable, secrets_in_json, secrets_in_text, secrets_in_variables};
+pub use generated::generate_secret;
+pub use learn::{is_secret_variable, secret_parts, secrets_in_json, secrets_in_text, secrets_in_variables};
 pub use masker::{MaskStream, Masker};
 pub use secret::Secret;
 pub use span::Span;

@@ -3,6 +3,7 @@
 use super::values::{has_both_cases, looks_like_credential};
 use crate::mask::bytes::{byte_before, is_base64, is_identifier, skip, skip_back, within};
 use crate::mask::finding::Finding;
+use crate::mask::generated;
 use crate::mask::tag::follows_mask;
 
 /// A token is judged by this much, so that rejecting it is cheap.
@@ -41,6 +42,7 @@ const fn after(prefixes: &'static str, body: Body, shortest_body: usize) -> Shap
 }
 
 static SHAPES: &[Shape] = &[
+    token(generated::PREFIX, Body::Word, generated::RANDOM_LENGTH),
     // GitHub, GitLab, Docker Hub, npm, PyPI, Hugging Face
     token("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", Body::Word, 20),
     token("glpat-|glrt-|gldt-|glptt-|glcbt-", Body::Dotted, 20),

@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use super::*;
+use crate::dotenv::*;
 
 fn outer(name: &str) -> Option<String> {
     (name == "OUTER").then(|| "outside".to_owned())
