@@ -15,6 +15,7 @@ mod run;
 mod server;
 mod settings;
 mod state;
+mod updates;
 
 use std::sync::Arc;
 
@@ -42,6 +43,7 @@ pub struct Engine {
     exit: Exit,
     runs: run::Runs,
     watcher: change::Watcher,
+    updates: updates::Updates,
 }
 
 impl Engine {
@@ -60,6 +62,7 @@ impl Engine {
             exit: Exit::new(vault),
             runs: run::Runs::default(),
             watcher: change::Watcher::default(),
+            updates: updates::Updates::default(),
             keys,
             settings,
             catalog,

@@ -8,6 +8,7 @@ use quaymaster_model::fence::Fence;
 use quaymaster_model::operation::{Operation, OperationFilter};
 use quaymaster_model::place::Place;
 use quaymaster_model::plan::Mode;
+use quaymaster_model::updates::{Check, Freshness, PulledImage};
 use quaymaster_model::{Answer, Caller, Definition, Host, HostName, OperationId, Plan, Result};
 use quaymaster_text::mask::Masker;
 
@@ -61,6 +62,10 @@ impl Server for View<'_> {
 
     async fn has_journal(&self) -> bool {
         self.engine.check_state().await.is_ok()
+    }
+
+    async fn check_images(&self, host: &HostName, images: &[PulledImage], freshness: Freshness) -> Result<Vec<Check>> {
+        self.engine.check_images(host, images, freshness).await
     }
 
     async fn operations(&self, filter: OperationFilter) -> Result<Vec<Operation>> {

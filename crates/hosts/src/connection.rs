@@ -9,6 +9,7 @@ use quaymaster_model::files::Files;
 use quaymaster_model::host::{ByteStream, EngineLink, GlanceLimit};
 use quaymaster_model::place::{Place, User};
 use quaymaster_model::plan::EngineCall;
+use quaymaster_model::registry::Registries;
 use quaymaster_model::system::{DockerCli, System};
 use quaymaster_model::{Host, HostName, Result};
 use quaymaster_text::shell::ReadCommand;
@@ -16,6 +17,7 @@ use quaymaster_text::shell::ReadCommand;
 use crate::docker::{Client, Endpoint, Locator};
 use crate::files::{AnyFiles, WithoutShell};
 use crate::helper::Helpers;
+use crate::registry::Session;
 use crate::secrets::Learner;
 use crate::shell::{Opener, Shells};
 use crate::{Address, HostSettings, Vault};
@@ -105,6 +107,10 @@ impl Host for Connection {
 
     async fn learn_secrets(&self) {
         self.survey().await;
+    }
+
+    async fn registries(&self) -> Result<Box<dyn Registries>> {
+        Ok(Box::new(Session::open(self).await?))
     }
 
     fn files(&self, place: &Place, folder: Option<&str>) -> Box<dyn Files + '_> {

@@ -8,6 +8,7 @@ mod glance;
 mod helper;
 mod jobs;
 mod places;
+mod registry;
 mod secrets;
 mod settings;
 mod shell;

@@ -31,7 +31,7 @@ enum Source {
 }
 
 pub struct Learner {
-    vault: Arc<Vault>,
+    pub vault: Arc<Vault>,
     seen: Mutex<HashSet<Source>>,
     /// The newest container when all were last inspected.
     newest_surveyed: tokio::sync::Mutex<Option<ContainerId>>,

@@ -12,6 +12,7 @@ use crate::files::Files;
 use crate::operation::{Operation, OperationFilter};
 use crate::place::Place;
 use crate::plan::Mode;
+use crate::updates::{Check, Freshness, PulledImage};
 use crate::{Answer, Definition, Error, Host, HostName, OperationId, Plan, Result};
 
 pub struct Context<'a> {
@@ -56,6 +57,8 @@ pub trait Server: Send + Sync {
     fn is_sandboxed(&self) -> bool;
     /// Whether operations can be recorded, which a full disk prevents.
     async fn has_journal(&self) -> bool;
+    /// One check for each image. Those that are due start in the background, and outlive the wait.
+    async fn check_images(&self, host: &HostName, images: &[PulledImage], freshness: Freshness) -> Result<Vec<Check>>;
 
     async fn operations(&self, filter: OperationFilter) -> Result<Vec<Operation>>;
     async fn operation(&self, id: &OperationId) -> Result<Operation>;

@@ -11,6 +11,7 @@ use crate::docker::{ApiPath, Container};
 use crate::fence::Fence;
 use crate::files::Files;
 use crate::place::Place;
+use crate::registry::Registries;
 use crate::system::System;
 use crate::{HostName, Result};
 
@@ -33,6 +34,8 @@ pub trait Host: Send + Sync {
     /// Teaches the masker the secrets of every container. Quick unless one is new.
     /// A host without Docker has none to teach.
     async fn learn_secrets(&self);
+    /// Contacts no registry until it is asked something.
+    async fn registries(&self) -> Result<Box<dyn Registries>>;
 
     /// Relative paths start in `folder`, or else where the place's shell starts.
     fn files(&self, place: &Place, folder: Option<&str>) -> Box<dyn Files + '_>;

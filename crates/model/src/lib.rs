@@ -12,14 +12,16 @@ pub mod names;
 pub mod operation;
 pub mod place;
 pub mod plan;
+pub mod registry;
 mod schema;
 pub mod system;
 pub mod tool;
+pub mod updates;
 
 pub use answer::Answer;
 pub use context::Context;
 pub use error::{Changed, Code, Error, Result};
 pub use host::Host;
-pub use names::{Caller, ContainerId, HostName, OperationId};
+pub use names::{Caller, ContainerId, Digest, HostName, OperationId};
 pub use plan::Plan;
 pub use tool::{Definition, Outcome, Tool};

@@ -46,6 +46,18 @@ identifier! {
     OperationId
 }
 
+identifier! {
+    /// `sha256:...`: a manifest's digest, or an image's id.
+    Digest
+}
+
+impl Digest {
+    /// Whether the engine would take `name` for this id, whole or cut short.
+    pub fn is_called(&self, name: &str) -> bool {
+        self.0.trim_start_matches("sha256:").starts_with(name.trim_start_matches("sha256:"))
+    }
+}
+
 impl ContainerId {
     pub fn short(&self) -> &str {
         self.0.get(..12).unwrap_or(&self.0)

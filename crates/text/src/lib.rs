@@ -10,6 +10,7 @@ pub mod nearest;
 pub mod quote;
 pub mod render;
 pub mod shell;
+pub mod tags;
 pub mod terminal;
 pub mod transcript;
 pub mod units;

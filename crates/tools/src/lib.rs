@@ -4,6 +4,7 @@ mod catalog;
 mod commands;
 mod docker;
 mod files;
+pub mod images;
 mod logs;
 mod operations;
 mod server;
@@ -23,6 +24,8 @@ pub fn all() -> Vec<Definition> {
         Definition::of::<logs::GetLogs>(),
         Definition::of::<docker::GetStats>(),
         Definition::of::<docker::ContainerAction>(),
+        Definition::of::<images::ListImageUpdates>(),
+        Definition::of::<images::CheckImageUpdates>(),
         Definition::of::<operations::ListOperations>(),
         Definition::of::<operations::GetOperation>(),
         Definition::of::<operations::CancelOperation>(),

@@ -17,7 +17,7 @@ use crate::state::{self, Presence};
 use crate::{Retention, lock};
 
 /// Stored state must open in every later release: add to this list, and never edit an entry.
-const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("schema.sql"))];
+const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("schema.sql")), M::up(include_str!("image_checks.sql"))];
 const LOCK_WAIT: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, PartialEq, Eq)]

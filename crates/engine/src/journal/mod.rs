@@ -2,6 +2,7 @@
 
 mod activity;
 mod database;
+mod image_checks;
 mod marks;
 mod operations;
 mod output;

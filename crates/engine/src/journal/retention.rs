@@ -9,6 +9,7 @@ use crate::Retention;
 
 const INTERVAL: Duration = Duration::from_secs(600);
 const MOST_ACTIVITY: i64 = 200_000;
+const IMAGE_CHECK_DAYS: u16 = 30;
 const DAY_MS: i64 = 86_400_000;
 /// Whoever waits for an operation must get to read its end, however small the limits are.
 const GRACE_MS: i64 = 60_000;
@@ -47,6 +48,7 @@ impl Pruner {
             [days_ago(self.retention.activity_days), MOST_ACTIVITY],
         )?;
         database.execute("DELETE FROM marks WHERE expires < ?", [now])?;
+        database.execute("DELETE FROM image_checks WHERE checked < ?", [days_ago(IMAGE_CHECK_DAYS)])?;
         // Each row of the answer is one page given back.
         database.prepare("PRAGMA incremental_vacuum")?.query_map([], |_| Ok(()))?.try_for_each(|page| page)?;
         (self.last, self.written) = (Some(Instant::now()), 0);

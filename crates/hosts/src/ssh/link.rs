@@ -9,7 +9,7 @@ use std::time::Duration;
 use quaymaster_model::{Code, Error, Result};
 use russh::client::{self, Config, Handle};
 use russh::keys::PublicKeyOrCertificate;
-use russh::{Preferred, kex};
+use russh::{ChannelOpenFailure, Preferred, kex};
 use tokio::net::TcpStream;
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
@@ -41,6 +41,8 @@ pub enum Kind {
 
 pub enum Refusal {
     Refused,
+    /// sshd tried to make a TCP connection, and could not.
+    Unconnected,
     Lost,
 }
 
@@ -102,8 +104,13 @@ impl Link {
         // In a task of its own, so that a channel whose caller gave up is still closed.
         let link = self.clone();
         let opening = tokio::spawn(async move {
+            let is_tcp = matches!(kind, Kind::Tcp(..));
             match timeout(OPEN_DEADLINE, link.channel(kind)).await {
                 Ok(Ok(pipe)) => Ok(pipe),
+                // sshd answers only once it has connected, so its silence says nothing about the link.
+                Ok(Err(russh::Error::ChannelOpenFailure(ChannelOpenFailure::ConnectFailed))) | Err(_) if is_tcp => {
+                    Err(Refusal::Unconnected)
+                }
                 Ok(Err(russh::Error::ChannelOpenFailure(_))) => Err(Refusal::Refused),
                 _ => {
                     link.is_lost.store(true, Ordering::Relaxed);

@@ -25,6 +25,12 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 #[derive(Clone)]
 pub struct Ssh(Arc<Pool>);
 
+pub enum Opening {
+    Open(Pipe),
+    Forbidden,
+    Failed,
+}
+
 impl Ssh {
     pub fn new(settings: &HostSettings) -> Self {
         Self(Arc::new(Pool::new(settings.clone())))
@@ -35,7 +41,7 @@ impl Ssh {
         let deadline = Instant::now() + QUEUE_DEADLINE;
         let mut pause = Duration::from_millis(10);
         loop {
-            if let Some(pipe) = self.on_main(Kind::Shell).await? {
+            if let Opening::Open(pipe) = self.on_main(Kind::Shell).await? {
                 return Ok(pipe);
             }
             let known = self.0.overflow();
@@ -69,19 +75,25 @@ impl Ssh {
 
     /// A stream to a Unix socket on the host. `None` if sshd forbids that or cannot connect to it.
     pub async fn socket(&self, path: &str) -> Result<Option<Pipe>> {
-        self.on_main(Kind::Socket(path.to_owned())).await
+        Ok(if let Opening::Open(pipe) = self.on_main(Kind::Socket(path.to_owned())).await? { Some(pipe) } else { None })
+    }
+
+    /// A TCP connection that the host makes.
+    pub async fn forward(&self, host: &str, port: u16) -> Result<Opening> {
+        self.on_main(Kind::Tcp(host.to_owned(), port)).await
     }
 
     /// A kept connection may have died unnoticed. Nothing has run yet, so a second try is safe.
-    async fn on_main(&self, kind: Kind) -> Result<Option<Pipe>> {
+    async fn on_main(&self, kind: Kind) -> Result<Opening> {
         let attempt = async |link: Arc<Link>| link.open(kind.clone()).await;
         let mut opened = attempt(self.0.main().await?).await;
         if matches!(opened, Err(Refusal::Lost)) {
             opened = attempt(self.0.main().await?).await;
         }
         match opened {
-            Ok(pipe) => Ok(Some(pipe)),
-            Err(Refusal::Refused) => Ok(None),
+            Ok(pipe) => Ok(Opening::Open(pipe)),
+            Err(Refusal::Refused) => Ok(Opening::Forbidden),
+            Err(Refusal::Unconnected) => Ok(Opening::Failed),
             Err(Refusal::Lost) => Err(Error::new(
                 Code::HostUnreachable,
                 format!("The SSH connection to {} was lost.", self.0.name()),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::labels::Labels;
-use crate::ContainerId;
+use crate::{ContainerId, Digest};
 
 pub const STACK_LABEL: &str = "com.docker.compose.project";
 pub const SERVICE_LABEL: &str = "com.docker.compose.service";
@@ -70,6 +70,8 @@ pub struct Listed {
     names: Vec<String>,
     #[serde(deserialize_with = "or_empty")]
     pub image: String,
+    #[serde(rename = "ImageID", deserialize_with = "or_empty")]
+    pub image_id: Digest,
     #[serde(deserialize_with = "or_empty")]
     pub state: ContainerState,
     /// Prose, such as `Up 3 hours (healthy)`.

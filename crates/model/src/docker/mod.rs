@@ -6,7 +6,9 @@ mod container;
 mod labels;
 mod path;
 mod queries;
+mod reference;
 
 pub use container::{Container, ContainerState, HELPER_LABEL, Health, Listed, Phase, Port, SERVICE_LABEL, STACK_LABEL};
 pub use path::ApiPath;
 pub use queries::{Exit, parse};
+pub use reference::{DOCKER_HUB, ImageReference, Repository};

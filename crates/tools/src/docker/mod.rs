@@ -5,7 +5,7 @@ mod inspect;
 mod list;
 pub mod sizes;
 mod stats;
-mod words;
+pub mod words;
 
 pub use action::ContainerAction;
 pub use inspect::InspectContainer;

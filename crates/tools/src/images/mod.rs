@@ -1,0 +1,11 @@
+//! Image updates.
+
+mod due;
+mod origin;
+mod report;
+mod standing;
+mod updates;
+mod usage;
+
+pub use due::{Due, due};
+pub use updates::{CheckImageUpdates, ListImageUpdates};
