@@ -11,6 +11,8 @@ use super::file::FileHost;
 use super::variables::{Found, for_all, for_host, list};
 use super::{absolute, choice, invalid};
 
+const STACKS_DIR: &str = "/opt/stacks";
+
 /// What every host takes from the server's own settings.
 pub struct Shared<'a> {
     pub state_dir: &'a Path,
@@ -86,7 +88,13 @@ fn host(name: String, entry: FileHost, shared: &Shared) -> Result<HostSettings> 
     let local_socket = variable("DOCKER_SOCKET").filter(|_| address == Address::Local);
     let socket = text("DOCKER_SOCKET").or(local_socket).or(entry.docker_socket);
     let roots = text("FILE_ROOTS").map(|roots| list(&roots.replace(":/", ",/")).map(str::to_owned).collect());
-    let stacks_dir = text("STACKS_DIR").and_then(|folders| list(&folders).next().map(str::to_owned));
+    let stacks_dirs =
+        [shared.flag_stacks_dir.clone(), text("STACKS_DIR"), entry.stacks_dir, shared.file_stacks_dir.clone()];
+    let stacks_dirs = stacks_dirs.iter().flatten().find(|folders| list(folders).next().is_some());
+    let stacks_dirs = list(stacks_dirs.map_or(STACKS_DIR, String::as_str)).map(|folder| match address {
+        Address::Local => absolute(folder.as_ref()).display().to_string(),
+        _ => folder.to_owned(),
+    });
     Ok(HostSettings {
         approval: if is_read_only { Some(Mode::ReadOnly) } else { approval },
         cert_path: entry.cert_path,
@@ -97,12 +105,7 @@ fn host(name: String, entry: FileHost, shared: &Shared) -> Result<HostSettings> 
         file_roots: file_roots(&name, &address, roots.or(entry.file_roots).unwrap_or_default())?,
         docker_socket: socket.map(|socket| socket.trim().trim_start_matches("unix://").into()),
         docker_path: text("DOCKER_PATH").or(entry.docker_path),
-        stacks_dir: shared
-            .flag_stacks_dir
-            .clone()
-            .or(stacks_dir)
-            .or(entry.stacks_dir)
-            .or(shared.file_stacks_dir.clone()),
+        stacks_dirs: stacks_dirs.collect(),
         helper_image: shared.helper_image.to_owned(),
         state_dir: shared.state_dir.to_owned(),
         address,

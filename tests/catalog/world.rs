@@ -29,6 +29,7 @@ impl World {
         let user = User::new()
             .with("QUAYMASTER_TOOLSETS", "all")
             .with("QUAYMASTER_LOG_LEVEL", "trace")
+            .with("QUAYMASTER_STACKS_DIR", "~/stacks")
             .with("BACKUP_PASSWORD", IN_OWN_SETTINGS);
         let hosts = format!("local=local,{SYSTEM_HOST}=ssh://ops@{}", lab::variable("QM_LAB_SYSTEMD"));
         let user = user
@@ -87,6 +88,7 @@ impl World {
             "name" => texts(&[&self.running.name, &self.stopped.name, &self.stack]),
             "id" => self.operations.iter().map(|id| json!(id)).collect(),
             "section" => texts(&["all", "env", "labels", "health", "Args", "Args.3", "Config.Labels.remark"]),
+            "compose" => texts(&["services: {app: {image: \"${API_TOKEN}\", ports: [\"x${API_TOKEN}\"]}}"]),
             "service" => texts(&["app"]),
             "grep" | "query" => texts(&["tried"]),
             "command" => texts(&["cat /work/notes", "echo \"$DB_PASSWORD\" | tee /work/made"]),

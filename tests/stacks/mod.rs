@@ -1,1 +1,11 @@
+mod actions;
+mod deleting;
+mod deploys;
 mod dotenv;
+mod editing;
+mod failures;
+mod finding;
+mod interruptions;
+mod previews;
+mod rollback;
+mod updates;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use quaymaster_model::Result;
 use quaymaster_model::answer::{BUDGET, LARGE_BUDGET};
 use quaymaster_model::operation::Operation;
+use quaymaster_model::plan::Subject;
 use quaymaster_text::fit::shorten;
 
 use crate::Engine;
@@ -34,6 +35,10 @@ impl Engine {
         is_own: bool,
     ) -> Result<Shown> {
         let Some(job) = &operation.job else { return Ok(Shown::default()) };
+        // A stack's result says what came of it, and Compose's chatter says no more.
+        if page.is_none() && operation.state.is_final() && matches!(operation.subject, Subject::Stack(_)) {
+            return Ok(Shown::default());
+        }
         if operation.is_forgotten {
             return Ok(Shown { text: None, cut: Some("Its output has been cleaned away.".to_owned()) });
         }

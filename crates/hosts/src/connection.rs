@@ -10,6 +10,7 @@ use quaymaster_model::host::{ByteStream, EngineLink, GlanceLimit};
 use quaymaster_model::place::{Place, User};
 use quaymaster_model::plan::EngineCall;
 use quaymaster_model::registry::Registries;
+use quaymaster_model::stacks::Compose;
 use quaymaster_model::system::{DockerCli, System};
 use quaymaster_model::{Host, HostName, Result};
 use quaymaster_text::shell::ReadCommand;
@@ -50,7 +51,7 @@ impl Connection {
     }
 
     /// Sends a request that changes something. It is never sent twice.
-    pub async fn send(&self, call: &EngineCall) -> Result<()> {
+    pub async fn send(&self, call: &EngineCall) -> Result<Bytes> {
         self.docker()?.send(call).await
     }
 
@@ -78,6 +79,10 @@ impl Host for Connection {
     }
 
     fn system(&self) -> &dyn System {
+        self
+    }
+
+    fn compose(&self) -> &dyn Compose {
         self
     }
 

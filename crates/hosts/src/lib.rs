@@ -1,6 +1,7 @@
 //! Connections to hosts and their Docker engines. Only the engine crate may change a host through them.
 
 mod address;
+mod compose;
 mod connection;
 mod docker;
 mod files;

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 use futures_util::{StreamExt, TryFutureExt, stream};
 use quaymaster_model::docker::{ApiPath, Container, Listed};
 use quaymaster_model::place::{Place, User};
+use quaymaster_model::stacks::{ENV_FILES_LABEL, FOLDER_LABEL};
 use quaymaster_model::{Code, ContainerId, Host, Result};
 use quaymaster_text::{dotenv, mask, quote};
 
@@ -127,9 +128,9 @@ impl Learner {
 }
 
 fn env_files(container: &Container) -> Vec<PathBuf> {
-    let Some(folder) = container.label("com.docker.compose.project.working_dir").map(Path::new) else {
+    let Some(folder) = container.label(FOLDER_LABEL).map(Path::new) else {
         return Vec::new();
     };
-    let named = container.label("com.docker.compose.project.environment_file").unwrap_or_default().split(',');
+    let named = container.label(ENV_FILES_LABEL).unwrap_or_default().split(',');
     named.filter(|name| !name.is_empty()).chain([".env"]).map(|name| folder.join(name)).collect()
 }

@@ -27,7 +27,8 @@ pub struct HostSettings {
     pub file_roots: Vec<String>,
     pub docker_socket: Option<PathBuf>,
     pub docker_path: Option<String>,
-    pub stacks_dir: Option<String>,
+    /// Never empty. New stacks go in the first.
+    pub stacks_dirs: Vec<String>,
     pub helper_image: String,
     /// Quaymaster's state folder, on this machine.
     pub state_dir: PathBuf,

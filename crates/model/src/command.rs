@@ -21,6 +21,9 @@ pub struct Start {
     /// What `docker` means in the command. None: whatever is on PATH.
     #[serde(default)]
     pub docker: Option<DockerCli>,
+    /// That `docker` gets no input, and only the variables that it needs.
+    #[serde(default)]
+    pub is_for_compose: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -89,13 +92,24 @@ impl Job {
 
 impl Start {
     pub fn at(place: Place) -> Self {
-        Self { place, home: None, folder: None, docker: None }
+        Self { place, ..Self::default() }
+    }
+
+    pub fn for_compose(docker: DockerCli, folder: Option<&str>) -> Self {
+        // Without a folder, Compose goes by the containers' labels, and must not come upon a file.
+        let (home, folder) = (Some("/".to_owned()), folder.map(str::to_owned));
+        Self { place: Place::host(User::Docker), home, folder, docker: Some(docker), is_for_compose: true }
+    }
+
+    pub fn is_as_root(&self) -> bool {
+        let has_sudo = self.docker.as_ref().is_some_and(|docker| docker.needs_sudo);
+        self.place.user == User::Root || (self.place.user == User::Docker && has_sudo)
     }
 
     /// Shell text that goes there, or exits.
     pub fn script(&self) -> String {
         let home = self.home.iter().map(|home| format!("cd {} 2>/dev/null\n", quote::path(home)));
-        let home = self.docker.iter().map(DockerCli::script).chain(home);
+        let home = self.docker.iter().map(|docker| docker.script(self.is_for_compose)).chain(home);
         home.chain(self.folder.iter().map(|folder| format!("cd {} || exit\n", quote::path(folder)))).collect()
     }
 }
@@ -121,7 +135,7 @@ impl Command {
 impl fmt::Display for Start {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.place.fmt(f)?;
-        if self.place.user == User::Docker && self.docker.as_ref().is_some_and(|docker| docker.needs_sudo) {
+        if self.place.user == User::Docker && self.is_as_root() {
             f.write_str(" as root")?;
         }
         self.folder.iter().try_for_each(|folder| write!(f, ", in {folder}"))

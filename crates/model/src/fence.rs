@@ -102,6 +102,11 @@ pub struct Fence {
 }
 
 impl Fence {
+    /// Stack tools go wherever a stack is, and handle its `.env`.
+    pub fn for_stacks(self) -> Self {
+        Self { own: self.own, ..Self::default() }
+    }
+
     pub fn check(&self, path: &str) -> Result<()> {
         self.check_reach(path)?;
         if self.is_protected(path) {

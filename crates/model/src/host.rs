@@ -12,6 +12,7 @@ use crate::fence::Fence;
 use crate::files::Files;
 use crate::place::Place;
 use crate::registry::Registries;
+use crate::stacks::Compose;
 use crate::system::System;
 use crate::{HostName, Result};
 
@@ -23,6 +24,7 @@ pub trait Host: Send + Sync {
     /// Where the host is. For `local`, this names the engine that was found.
     fn address(&self) -> String;
     fn system(&self) -> &dyn System;
+    fn compose(&self) -> &dyn Compose;
 
     /// Connects if need be, and says what was agreed with the engine.
     async fn engine(&self) -> Result<EngineLink>;

@@ -14,6 +14,7 @@ pub mod place;
 pub mod plan;
 pub mod registry;
 mod schema;
+pub mod stacks;
 pub mod system;
 pub mod tool;
 pub mod updates;

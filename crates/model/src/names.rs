@@ -52,6 +52,11 @@ identifier! {
 }
 
 impl Digest {
+    pub fn short(&self) -> &str {
+        let digits = self.0.trim_start_matches("sha256:");
+        digits.get(..12).unwrap_or(digits)
+    }
+
     /// Whether the engine would take `name` for this id, whole or cut short.
     pub fn is_called(&self, name: &str) -> bool {
         self.0.trim_start_matches("sha256:").starts_with(name.trim_start_matches("sha256:"))

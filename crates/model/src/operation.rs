@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::command::Job;
 use crate::place::Place;
 use crate::plan::{Risk, Stage, Subject};
+use crate::stacks::Member;
 use crate::{Caller, Changed, Error, HostName, OperationId};
 
 #[derive(
@@ -115,6 +116,9 @@ pub struct Operation {
     pub can_undo: bool,
     pub undoes: Option<OperationId>,
     pub undone_by: Option<OperationId>,
+    /// The operation with which it was approved.
+    #[serde(default)]
+    pub part_of: Option<OperationId>,
 
     /// Of the caller, the host, the tool and its arguments.
     pub call: Digest,
@@ -137,6 +141,9 @@ pub struct Operation {
     #[serde(default)]
     pub diff: Option<String>,
     pub error: Option<Error>,
+    /// The containers that a deploy or a `down` left, by which its undo knows that none has come since.
+    #[serde(default)]
+    pub members: Option<Vec<Member>>,
     pub job: Option<Job>,
     /// The lines of output so far, and how many of them the caller has been shown.
     pub lines: u64,
@@ -157,6 +164,12 @@ impl Operation {
     /// Whether it has not moved on since `seen` was read, so that a decision made from that holds.
     pub fn is_as(&self, seen: &Self) -> bool {
         (self.state, &self.owner, self.position, self.expires) == (seen.state, &seen.owner, seen.position, seen.expires)
+    }
+
+    /// Whether the two must take turns. A change to a stack also waits for one to its files or its containers.
+    pub fn acts_on_same(&self, other: &Self) -> bool {
+        let is_on_stack = [self, other].iter().any(|one| matches!(one.subject, Subject::Stack(_)));
+        self.subject == other.subject || (is_on_stack && self.stack.is_some() && self.stack == other.stack)
     }
 
     pub fn end(&mut self, state: State, error: Option<Error>) {

@@ -131,6 +131,11 @@ pub fn shorten(text: &str, most: usize) -> String {
     format!("{}[... {} bytes cut ...]{line_break}{}", &text[..head], tail - head, &text[tail..])
 }
 
+/// Whether the text has the mark that `shorten` leaves.
+pub fn is_shortened(text: &str) -> bool {
+    text.contains(" bytes cut ...]")
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

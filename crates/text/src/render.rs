@@ -3,6 +3,7 @@
 //! - A field that says nothing (null, empty) is left out, and so is a column that does.
 //! - A list of objects is a table with one header.
 //! - `text` is printed bare, `json` as JSON, and `exit_code` last, as `Exit code: N`.
+//! - A field ending in `_text` is printed as it is, between fences, so that it can be copied exactly.
 //! - A number in a field ending in `_bytes`, `_seconds` or `_percent` gets its unit instead.
 //! - Other values cannot pass for fields: their line breaks are indented or escaped.
 
@@ -45,6 +46,11 @@ fn write_fields(out: &mut String, fields: &Map<String, Value>, indent: &str, col
             value if says_nothing(value) => Ok(()),
             Value::String(text) if key == "text" => {
                 writeln!(out, "{}", text.strip_suffix('\n').unwrap_or(text))
+            }
+            Value::String(text) if let Some(name) = name.strip_suffix("_text") => {
+                let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+                let fence = "`".repeat(longest_run.max(2) + 1);
+                writeln!(out, "{indent}{name}:\n{fence}\n{}\n{fence}", text.strip_suffix('\n').unwrap_or(text))
             }
             Value::String(text) if text.contains('\n') => {
                 let _ = writeln!(out, "{indent}{name}:");

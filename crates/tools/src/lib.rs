@@ -8,6 +8,7 @@ pub mod images;
 mod logs;
 mod operations;
 mod server;
+mod stacks;
 mod system;
 mod time;
 
@@ -34,7 +35,7 @@ pub fn all() -> Vec<Definition> {
         Definition::of::<catalog::CallReadTool>(),
         Definition::of::<catalog::CallChangeTool>(),
     ];
-    tools.extend([commands::tools(), files::tools(), server::tools()].into_iter().flatten());
+    tools.extend([stacks::tools(), commands::tools(), files::tools(), server::tools()].into_iter().flatten());
     tools
 }
 

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use quaymaster_model::operation::{Approval, Operation, Owner, State};
 use quaymaster_model::plan::Mode;
-use quaymaster_model::{Code, Error, Host, Result};
+use quaymaster_model::{Code, Error, Host, OperationId, Plan, Result};
+use serde_json::json;
 
 use crate::Engine;
-use crate::journal::Durability;
+use crate::journal::{Durability, Order};
 
 /// An operation that has its approval in the journal, and that this process alone has taken on.
 pub struct Approved(Operation);
@@ -59,6 +60,26 @@ impl Engine {
         }
         self.take_on(&seen).await?;
         self.current(&seen.id).await
+    }
+
+    /// Starts a part of a running operation on that one's approval, unless it has been started before.
+    pub(crate) async fn start_part(self: &Arc<Self>, whole: &Operation, id: &OperationId, plan: &Plan) -> Result<()> {
+        let approval = whole.approval.clone().ok_or_else(|| Error::internal("a part of an unapproved plan"))?;
+        let draft = self.draft(&whole.caller, &whole.tool, &self.keys.digest(json!([id])), plan)?;
+        let (rationale, part_of) = (whole.rationale.clone(), Some(whole.id.clone()));
+        let mut part = Operation { id: id.clone(), rationale, part_of, ..draft };
+        let order = Order { arguments: Default::default(), plan: plan.clone() };
+        let (stored, owner) = (self.encode(&part, &order)?, self.journal.owner().clone());
+        let entering = self.journal.write(Durability::Crash, move |tx| {
+            if tx.find(&part.id)?.is_some() {
+                return Ok(None);
+            }
+            let approved = Approved::claim(&mut part, approval, &owner);
+            tx.insert(&part, &stored)?;
+            Ok(Some(approved))
+        });
+        entering.await?.into_iter().for_each(|approved| self.run(approved, None));
+        Ok(())
     }
 
     /// Runs, or goes on with, an approved operation, unless it has moved on since it was `seen`.

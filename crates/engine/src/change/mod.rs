@@ -1,6 +1,7 @@
 //! From a plan to leave to run it: previews, confirms and people's answers.
 
 mod approval;
+mod draft;
 mod person;
 mod preview;
 mod request;

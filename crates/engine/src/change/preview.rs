@@ -2,8 +2,7 @@
 
 use quaymaster_model::answer::LARGE_BUDGET;
 use quaymaster_model::operation::{Digest, Operation};
-use quaymaster_model::place::User;
-use quaymaster_model::plan::{Step, Undo};
+use quaymaster_model::plan::{Action, Step, Undo};
 use quaymaster_model::{Answer, Plan};
 use quaymaster_text::mask::Masker;
 use serde_json::{Map, Value, json};
@@ -11,7 +10,7 @@ use serde_json::{Map, Value, json};
 use crate::state::Keys;
 
 pub fn preview(operation: &Operation, plan: &Plan, masker: &Masker) -> Map<String, Value> {
-    let words = |steps: &[Step]| steps.iter().map(|step| step.action.describe(masker)).collect::<Vec<_>>();
+    let words = |steps: &[Step]| steps.iter().flat_map(|step| in_words(step, masker)).collect::<Vec<_>>();
     Answer::new(json!({
         "operation": operation.id,
         "action": plan.summary,
@@ -19,7 +18,7 @@ pub fn preview(operation: &Operation, plan: &Plan, masker: &Masker) -> Map<Strin
         "host": plan.host,
         "address": operation.address,
         "risk": plan.risk(),
-        "as_root": plan.all_steps().filter_map(|step| step.action.place()).any(|place| place.user == User::Root).then_some(true),
+        "as_root": plan.all_steps().any(|step| step.action.runs_as_root()).then_some(true),
         "data_at_risk": plan.hazards().map(ToString::to_string).collect::<Vec<_>>(),
         "steps": words(&plan.steps),
         "check": words(&plan.check),
@@ -28,7 +27,7 @@ pub fn preview(operation: &Operation, plan: &Plan, masker: &Masker) -> Map<Strin
         "notes": plan.notes,
         "undo": match &plan.undo {
             Undo::By(undo) => format!("possible ({})", undo.summary),
-            Undo::Reverse { .. } => "possible".to_owned(),
+            Undo::Reverse { .. } | Undo::Return(_) => "possible".to_owned(),
             Undo::Impossible(reason) => format!("not possible, because {reason}"),
         },
         "rationale": operation.rationale,
@@ -41,14 +40,34 @@ pub fn as_answer(preview: Map<String, Value>) -> Answer {
     Answer::new(preview).budget(LARGE_BUDGET).rest("`quaymaster approve` shows the whole plan.")
 }
 
+fn in_words(step: &Step, masker: &Masker) -> Vec<String> {
+    let Action::Each(parts) = &step.action else { return vec![step.action.describe(masker)] };
+    let describe = |part: &Plan| {
+        let all = |steps: &[Step]| steps.iter().map(|step| step.action.describe(masker)).collect::<Vec<_>>().join("; ");
+        let stages = [("", all(&part.steps)), ("then ", all(&part.check)), ("on failure: ", all(&part.on_failure))];
+        let stages = stages.iter().filter(|(_, steps)| !steps.is_empty()).map(|(when, steps)| format!("{when}{steps}"));
+        format!("{}: {}", part.summary, stages.collect::<Vec<_>>().join("; "))
+    };
+    parts.iter().map(describe).collect()
+}
+
 /// Covers the call (caller, host, tool, arguments) and all that the plan rests on and would do.
 pub fn fingerprint(keys: &Keys, call: &Digest, plan: &Plan) -> Digest {
-    let actions = |steps: &[Step]| json!(steps.iter().map(|step| &step.action).collect::<Vec<_>>());
-    keys.digest(json!([
-        call,
-        plan.host,
-        plan.preconditions,
-        [actions(&plan.steps), actions(&plan.check), actions(&plan.on_failure), actions(&plan.cleanup)],
-        plan.hazards().map(|hazard| hazard.identity()).collect::<Vec<_>>(),
-    ]))
+    let mut covered = vec![json!(call)];
+    covered.extend(essence(plan));
+    keys.digest(covered.into())
+}
+
+fn essence(plan: &Plan) -> [Value; 4] {
+    let action = |step: &Step| match &step.action {
+        Action::Each(parts) => json!(parts.iter().map(essence).collect::<Vec<_>>()),
+        action => json!(action),
+    };
+    let stages = [&plan.steps, &plan.check, &plan.on_failure, &plan.cleanup];
+    [
+        json!(plan.host),
+        json!(plan.preconditions),
+        json!(stages.map(|steps| steps.iter().map(action).collect::<Vec<_>>())),
+        json!(plan.hazards().map(|hazard| hazard.identity()).collect::<Vec<_>>()),
+    ]
 }

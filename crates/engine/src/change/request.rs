@@ -6,18 +6,17 @@ use jiff::{SignedDuration, Timestamp};
 use quaymaster_hosts::Connection;
 use quaymaster_model::context::Watch;
 use quaymaster_model::operation::{Approval, Digest, Need, Operation, State};
-use quaymaster_model::plan::{Action, Subject, Undo};
+use quaymaster_model::plan::{Action, Subject};
 use quaymaster_model::tool::Arguments;
-use quaymaster_model::{Answer, Changed, Code, Definition, Error, Host, OperationId, Plan, Result};
+use quaymaster_model::{Answer, Code, Definition, Error, Host, OperationId, Plan, Result};
 use serde_json::json;
 
+use super::Approved;
 use super::person::WAITS_FOR_PERSON;
-use super::{Approved, preview};
 use crate::arguments::Shared;
 use crate::journal::{Durability, Mark, Order};
 use crate::policy::{self, Circumstances, Ruling};
 use crate::server::View;
-use crate::state::random_name;
 use crate::{Asking, Client, Decision, Response};
 
 const WAITS_FOR_CONFIRM: SignedDuration = SignedDuration::from_mins(15);
@@ -84,7 +83,8 @@ impl<'a> Request<'a> {
     pub async fn propose(&self, plan: Plan) -> Result<Response> {
         let engine = self.view.engine;
         let mode = engine.mode(&plan.host);
-        let draft = self.draft(&plan)?;
+        let rationale = self.shared.rationale.as_deref().map(|text| engine.exit.line(text));
+        let draft = Operation { rationale, ..engine.draft(self.view.caller, self.tool.name, &self.call, &plan)? };
         let stopped = match plan.steps.as_slice() {
             [only] if let Action::Cancel(id) = &only.action => Some(engine.current(id).await?),
             _ => None,
@@ -118,9 +118,8 @@ impl<'a> Request<'a> {
     /// Rules on the plan and journals it in one transaction, so that racing calls agree.
     async fn enter(&self, mut draft: Operation, plan: Plan, circumstances: Circumstances) -> Result<Entered> {
         let engine = self.view.engine.clone();
-        let preview = engine.exit.data(preview::preview(&draft, &plan, &engine.exit.masker()));
         let order = Order { arguments: self.arguments.clone(), plan };
-        let stored = engine.journal.encode(&order, &preview)?;
+        let stored = engine.encode(&draft, &order)?;
         let (mode, confirm) = (engine.mode(&draft.host), self.shared.confirm);
         let journal = engine.journal.clone();
         let entry = move |tx: &crate::journal::Transaction<'_>| {
@@ -182,53 +181,6 @@ impl<'a> Request<'a> {
             Ok(entered)
         });
         entering.await.map_err(Error::internal)?
-    }
-
-    fn draft(&self, plan: &Plan) -> Result<Operation> {
-        let engine = self.view.engine;
-        let now = Timestamp::now();
-        Ok(Operation {
-            id: OperationId::new(format!("op_{}", random_name(10))),
-            state: State::Pending,
-            caller: self.view.caller.clone(),
-            tool: self.tool.name.to_owned(),
-            host: plan.host.clone(),
-            address: engine.exit.line(&engine.connection(&plan.host)?.address()),
-            subject: plan.subject.clone(),
-            stack: plan.stack.clone(),
-            summary: engine.exit.line(&plan.summary),
-            rationale: self.shared.rationale.as_deref().map(|text| engine.exit.line(text)),
-            risk: plan.risk(),
-            place: plan.steps.iter().find_map(|step| step.action.place()).cloned(),
-            is_process: plan.lone_command().is_some(),
-            quiet_seconds: plan.quiet_seconds,
-            can_undo: !matches!(plan.undo, Undo::Impossible(_)),
-            undoes: plan.undoes.clone(),
-            undone_by: None,
-            call: self.call.clone(),
-            fingerprint: preview::fingerprint(&engine.keys, &self.call, plan),
-            need: None,
-            approval: None,
-            answers: 0,
-            unheard: false,
-            owner: engine.journal.owner().clone(),
-            position: None,
-            progress: None,
-            cancel_requested: false,
-            changed: Changed::No,
-            results: Vec::new(),
-            diff: None,
-            error: None,
-            job: None,
-            lines: 0,
-            lines_heard: 0,
-            is_forgotten: false,
-            answer: None,
-            created: now,
-            expires: now,
-            started: None,
-            ended: None,
-        })
     }
 
     pub(super) async fn outcome(&self, id: &OperationId) -> Response {

@@ -11,5 +11,5 @@ mod retention;
 pub use activity::ActivityFilter;
 pub use database::{Durability, Fault, Journal, Transaction};
 pub use marks::Mark;
-pub use operations::Order;
+pub use operations::{Order, StoredOrder};
 pub use output::Piece;

@@ -126,6 +126,11 @@ impl Transaction<'_> {
         self.save(operation)
     }
 
+    pub fn replace_order(&self, id: &OperationId, order: &StoredOrder) -> Result<(), Fault> {
+        let row = [&order.preview, &order.plan, id.as_str()];
+        Ok(self.0.execute("UPDATE orders SET preview = ?, plan = ? WHERE id = ?", row).map(drop)?)
+    }
+
     /// Stores the operation and its line in the activity log, so that the two cannot disagree.
     pub fn save(&self, operation: &Operation) -> Result<(), Fault> {
         self.0.prepare_cached("UPDATE operations SET state = ?, ended = ?, record = ? WHERE id = ?")?.execute(

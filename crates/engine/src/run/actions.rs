@@ -38,8 +38,8 @@ impl Runner<'_> {
         match action {
             // The Engine cannot take a request back, so a cancel waits for it.
             Action::Engine(call) => match host.send(call).await {
-                Err(error) if error.code == Code::PortInUse => Err(name_port_holder(host, error).await),
-                sent => sent.map(|()| None),
+                Err(error) if error.code == Code::PortInUse => Err((host as &dyn Host).name_port_holder(error).await),
+                sent => sent.map(|_| None),
             },
             Action::AwaitContainer { id, name, phase } => cancel
                 .run_until_cancelled(await_container(host, id, name, *phase))
@@ -59,6 +59,8 @@ impl Runner<'_> {
                 host.send_input(place, job, text, *then_close).await.map(|()| None)
             }
             Action::File(change) => self.change_files(host, change, resumed, cancel).await.map(|()| None),
+            Action::Stack(step) => self.stack_step(host, step, resumed, cancel).await,
+            Action::Each(parts) => self.run_parts(parts, cancel).await.map(|()| None),
             Action::Forget(processes) => engine.forget(host, processes).await.map(|()| None),
             Action::Read { .. } => match self.call_again(order, Leave::ToRead).await? {
                 Outcome::Answer(answer) => {
@@ -84,7 +86,7 @@ impl Engine {
         Ok(())
     }
 
-    async fn cancel(self: &Arc<Self>, id: &OperationId) -> Result<String> {
+    pub(super) async fn cancel(self: &Arc<Self>, id: &OperationId) -> Result<String> {
         let request = self.journal.update(id, Durability::Crash, |operation| match operation.state {
             State::Pending => operation.end(State::Cancelled, Some(cancelled())),
             _ => operation.cancel_requested = true,
@@ -102,6 +104,9 @@ impl Engine {
                 }
                 State::Cancelled if operation.is_process => {
                     return Ok(format!("{id}: {}", operation.error.map(|error| error.message).unwrap_or_default()));
+                }
+                State::Cancelled if !operation.results.is_empty() => {
+                    return Ok(format!("{id} is cancelled. {}", operation.results.join("; ")));
                 }
                 State::Cancelled => {
                     return Ok(format!("{id} is cancelled; the steps that it had begun are not taken back"));
@@ -172,19 +177,4 @@ fn state_in_words(container: &Container) -> String {
     let health = container.health().map(|health| format!(" (health: {health})"));
     let code = container.exit_code().map(|code| format!(" (code {code})"));
     format!("{} is {}{}", container.name(), container.state(), health.or(code).unwrap_or_default())
-}
-
-/// The Engine names the address that is taken, but not who has it.
-async fn name_port_holder(host: &dyn Host, mut error: Error) -> Error {
-    let words = error.message.split_whitespace().map(|word| word.trim_end_matches(':'));
-    let Some(port) = words.filter_map(|word| word.rsplit_once(':')?.1.split('/').next()?.parse::<u16>().ok()).next()
-    else {
-        return error;
-    };
-    let Ok(containers) = host.containers().await else { return error };
-    let holder = containers.iter().find(|container| container.ports.iter().any(|used| used.public_port == Some(port)));
-    let holder =
-        holder.map_or("a process on the host".to_owned(), |container| format!("container {}", container.name()));
-    error.message = format!("Port {port} on {} is taken by {holder}.", host.name());
-    error
 }

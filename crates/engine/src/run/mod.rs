@@ -3,8 +3,11 @@
 mod actions;
 mod files;
 mod job;
+mod parts;
 mod recovery;
+mod recreate;
 mod runner;
+mod stacks;
 mod system;
 
 use std::collections::HashMap;

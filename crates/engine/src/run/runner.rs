@@ -7,9 +7,10 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use jiff::Timestamp;
 use quaymaster_model::operation::{Approval, Operation, Position, State};
-use quaymaster_model::plan::{Action, Stage};
+use quaymaster_model::plan::{Action, Stage, Subject, Undo};
+use quaymaster_model::stacks::{Member, StackStep};
 use quaymaster_model::tool::Reach;
-use quaymaster_model::{Changed, Code, Error, Outcome, Plan, Result};
+use quaymaster_model::{Changed, Code, Error, Host, Outcome, Plan, Result};
 use tokio::time::{Instant, sleep};
 
 use super::{POLL, Run, cancelled, stale};
@@ -54,16 +55,22 @@ impl<'a> Runner<'a> {
 
     async fn attempt(&mut self, fresh: Option<Order>) -> Result<()> {
         let is_fresh = fresh.is_some();
-        let order = match fresh {
+        let mut order = match fresh {
             Some(order) => order,
             None => self.engine.journal.order(&self.operation.id).await?,
         };
         if self.operation.state == State::Queued {
             let waited = self.take_turn().await?;
-            // A plan that was made this very moment needs no second look.
-            if (waited || !is_fresh) && self.operation.approval != Some(Approval::Needless) {
-                self.plan_again(&order).await?;
+            if self.operation.part_of.is_some() {
+                // Its parent was planned again as a whole, and the parts before it have had their effects since.
                 self.check_preconditions(&order.plan).await?;
+            } else if self.operation.approval != Some(Approval::Needless) {
+                // A plan that was made this very moment needs no second look, but a stack's takes a while to make.
+                let is_stack = matches!(order.plan.subject, Subject::Stack(_));
+                if waited || !is_fresh || (is_stack && self.check_preconditions(&order.plan).await.is_err()) {
+                    self.plan_again(&mut order).await?;
+                    self.check_preconditions(&order.plan).await?;
+                }
             }
         }
         self.apply(&order).await
@@ -85,7 +92,7 @@ impl<'a> Runner<'a> {
                         && !own.is_process
                         && !other.is_process
                         && other.address == own.address
-                        && other.subject == own.subject;
+                        && other.acts_on_same(&own);
                     shares_subject && (other.state == State::Running || (other.state == State::Queued && is_earlier))
                 });
                 if ahead.is_none() {
@@ -118,11 +125,17 @@ impl<'a> Runner<'a> {
     }
 
     /// Time has passed since the preview: the same call must still lead to the same plan.
-    async fn plan_again(&self, order: &Order) -> Result<()> {
+    async fn plan_again(&mut self, order: &mut Order) -> Result<()> {
         let (engine, operation) = (self.engine, &self.operation);
         match self.call_again(order, Leave::None).await {
             Ok(Outcome::Plan(plan)) if fingerprint(&engine.keys, &operation.call, &plan) == operation.fingerprint => {
                 policy::permit(&plan, engine.mode(&plan.host), &engine.settings.protected)
+            }
+            // Nobody saw the first plan, so a stack's action may as well be planned after the one ahead of it.
+            Ok(Outcome::Plan(plan)) if operation.approval == Some(Approval::Policy) && engine.runs_unasked(&plan) => {
+                order.plan = *plan;
+                self.operation = engine.replace_plan(self.operation.clone(), order).await?;
+                Ok(())
             }
             other => {
                 self.check_preconditions(&order.plan).await?;
@@ -170,11 +183,18 @@ impl<'a> Runner<'a> {
                 self.operation.changed = self.operation.changed.max(error.changed);
                 match stage {
                     Stage::Steps | Stage::Check => failure = Some(error),
+                    Stage::OnFailure if is_guard(&plan.on_failure[index].action) => {
+                        self.note(&format!("Not rolled back: {error}"));
+                    }
                     Stage::OnFailure => self.note(&format!("Putting things back failed too: {error}")),
                     Stage::Cleanup => self.note(&format!("Cleaning up failed: {error}")),
                 }
                 break;
             }
+        }
+        if let (Undo::Return(_), Some(stack)) = (&plan.undo, &plan.stack) {
+            let host: &dyn Host = self.engine.connection(&plan.host)?;
+            self.operation.members = host.containers().await.ok().map(|all| Member::all_of(stack, &all));
         }
         failure.map_or(Ok(()), Err)
     }
@@ -243,13 +263,17 @@ impl<'a> Runner<'a> {
         self.engine.journal.write(durability, move |tx| store(tx, own)).await
     }
 
-    fn note(&mut self, result: &str) {
+    pub(super) fn note(&mut self, result: &str) {
         self.operation.results.push(self.engine.exit.line(result));
     }
 
     pub(super) fn publish(&self) {
         self.run.operation.send_replace(self.operation.clone());
     }
+}
+
+fn is_guard(action: &Action) -> bool {
+    matches!(action, Action::Stack(StackStep::KeepIfMigrated { .. }))
 }
 
 /// Stores the runner's view, but for the fields that others write.

@@ -94,19 +94,20 @@ impl Client {
         Ok(chunks.map(move |chunk| chunk.map_err(|cause| refusal::unreachable(&host, &endpoint, &cause))).boxed())
     }
 
-    pub async fn send(&self, call: &EngineCall) -> Result<()> {
+    pub async fn send(&self, call: &EngineCall) -> Result<Bytes> {
         let method = match call.method {
             plan::Method::Post => Method::POST,
             plan::Method::Delete => Method::DELETE,
         };
         self.version().await?;
         let exchange = async {
-            let accepted = self.request(method, &call.path, Content::default()).await?;
+            let accepted =
+                self.request(method, &call.path, call.body.as_ref().map(Content::json).unwrap_or_default()).await?;
             self.body(accepted).await.map_err(|error| error.changed(Changed::Unknown))
         };
         match self.within(Duration::from_secs(call.deadline_seconds), exchange).await {
             Err(error) if error.code == Code::Timeout => Err(error.changed(Changed::Unknown)),
-            answer => answer.map(drop),
+            answer => answer,
         }
     }
 

@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
+use quaymaster_model::fence::Fence;
 use quaymaster_model::files::{Files, Hash, Kind, MOST_BYTES};
 use quaymaster_model::{Changed, Code, Error, Result};
 use quaymaster_text::quote::{printf, word};
@@ -98,6 +99,11 @@ impl ShellFiles<'_> {
         let cut = |size: usize| format!("dd if=/dev/null of=\"$f\" bs=1 seek={size} 2>/dev/null");
         let mut script = format!("{prelude}f={file}\n");
         if write.before.is_none() {
+            if self.place.container.is_none()
+                && (Fence { guards_secrets: true, ..Fence::default() }).is_protected(write.path)
+            {
+                script += "umask 077; ";
+            }
             script += &format!(
                 "set -C; true >\"$f\" || exit; {{ {print_growth}; }} >>\"$f\" || {{ rm -f \"$f\"; {SHORT}; exit 1; }}"
             );

@@ -5,6 +5,7 @@ mod facts;
 mod journal;
 mod packages;
 mod processes;
+mod sockets;
 mod units;
 mod window;
 
@@ -14,8 +15,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use quaymaster_model::place::{Place, User};
 use quaymaster_model::system::{
-    DockerCli, Facts, Journal, JournalQuery, ListedUnit, Package, PackageManager, PackageName, Power, Process, System,
-    Unit, UnitName, Update, Usage,
+    DockerCli, Facts, Journal, JournalQuery, ListedUnit, Listener, Package, PackageManager, PackageName, Power,
+    Process, SocketOwner, System, Unit, UnitName, Update, Usage,
 };
 use quaymaster_model::{Changed, Code, ContainerId, Error, Result};
 
@@ -83,6 +84,14 @@ impl System for Connection {
 
     async fn docker_cli(&self) -> Result<DockerCli> {
         Connection::docker_cli(self).await
+    }
+
+    async fn listeners(&self) -> Result<Vec<Listener>> {
+        sockets::listeners(self).await
+    }
+
+    async fn socket_owner(&self, inode: u64) -> Result<Option<SocketOwner>> {
+        sockets::owner(self, inode).await
     }
 
     async fn unit(&self, user: &User, name: &UnitName) -> Result<Unit> {

@@ -81,6 +81,18 @@ pub struct Listed {
     pub ports: Vec<Port>,
     #[serde(deserialize_with = "or_empty")]
     labels: Labels,
+    /// Seconds since 1970.
+    #[serde(deserialize_with = "or_empty")]
+    pub created: i64,
+    #[serde(deserialize_with = "or_empty")]
+    pub host_config: ListedHostConfig,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+pub struct ListedHostConfig {
+    #[serde(deserialize_with = "or_empty")]
+    pub network_mode: String,
 }
 
 fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -> Result<T, D::Error> {
@@ -176,6 +188,21 @@ impl Container {
         self.raw["Config"]["Labels"][name].as_str()
     }
 
+    pub fn image_id(&self) -> Digest {
+        Digest::new(self.text("/Image").unwrap_or_default())
+    }
+
+    /// Whether it is meant to keep running, as far as its settings tell.
+    pub fn is_server(&self) -> bool {
+        matches!(self.text("/HostConfig/RestartPolicy/Name"), Some("always" | "unless-stopped"))
+            || self.at("/HostConfig/PortBindings").as_object().is_some_and(|ports| !ports.is_empty())
+    }
+
+    /// Whether it is unhealthy, or has been crashing.
+    pub fn is_ailing(&self) -> bool {
+        self.health() == Some(Health::Unhealthy) || self.number("/RestartCount").is_some()
+    }
+
     pub fn state(&self) -> ContainerState {
         ContainerState::deserialize(self.at("/State/Status")).unwrap_or_default()
     }
@@ -183,6 +210,11 @@ impl Container {
     /// A stopped container keeps the health that it last had, which says nothing.
     pub fn health(&self) -> Option<Health> {
         Health::deserialize(self.at("/State/Health/Status")).ok().filter(|_| self.state() == ContainerState::Running)
+    }
+
+    /// What its health check printed last, if anything.
+    pub fn last_health_output(&self) -> Option<&str> {
+        self.list("/State/Health/Log").last()?["Output"].as_str().map(str::trim).filter(|output| !output.is_empty())
     }
 
     /// The Engine resets the code to 0 at each start, so a running container has none.

@@ -2,13 +2,17 @@
 //!
 //! The types are lenient on purpose: Podman and newer engines add values and send null for lists.
 
+mod blueprint;
 mod container;
 mod labels;
 mod path;
+mod ports;
 mod queries;
 mod reference;
 
+pub use blueprint::Blueprint;
 pub use container::{Container, ContainerState, HELPER_LABEL, Health, Listed, Phase, Port, SERVICE_LABEL, STACK_LABEL};
 pub use path::ApiPath;
+pub use ports::HostPort;
 pub use queries::{Exit, parse};
 pub use reference::{DOCKER_HUB, ImageReference, Repository};

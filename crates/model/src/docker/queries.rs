@@ -1,19 +1,24 @@
 //! Questions that several tools ask of an engine.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
+use quaymaster_text::logs::{self, Framing};
+use quaymaster_text::mask::Masker;
 use quaymaster_text::nearest::nearest;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{ApiPath, Container, HELPER_LABEL, Listed, STACK_LABEL};
+use crate::Digest;
 use crate::{Code, ContainerId, Error, Host, Result};
 
 /// The Engine takes any prefix of an id, so that `db` would find some container at random.
 const SHORTEST_ID_PREFIX: usize = 4;
 const MOST_AT_ONCE: usize = 8;
+const LAST_LINES: usize = 100;
 
 /// The end of a container's main process.
 #[derive(Clone, Copy)]
@@ -127,19 +132,60 @@ impl dyn Host + '_ {
         Error::new(Code::NotFound, message, nearest(name, known).or("list_containers shows the names."))
     }
 
+    /// The container that Quaymaster runs in, if it is one of this host's.
+    pub fn own_container<'a>(&self, all: &'a [Listed]) -> Option<&'a Listed> {
+        let own = self.compose().own_container()?;
+        all.iter().find(|container| container.id == own)
+    }
+
+    /// The image that a name or an id stands for on this host.
+    pub async fn image_id(&self, reference: &str) -> Result<Option<Digest>> {
+        Ok(self.image(reference).await?.and_then(|image| image["Id"].as_str().map(Digest::new)))
+    }
+
+    pub async fn image(&self, reference: &str) -> Result<Option<Value>> {
+        match self.json(&ApiPath::new(["images", reference, "json"])).await {
+            Err(error) if error.code == Code::NotFound => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    /// The end of a container's log, masked and folded.
+    pub async fn last_log(&self, container: &Container, masker: Arc<Masker>, most_bytes: usize) -> Result<String> {
+        let path = ApiPath::new(["containers", container.id.as_str(), "logs"]);
+        let path = path.query("stdout", 1).query("stderr", 1).query("timestamps", 1).query("tail", LAST_LINES);
+        let framing = if container.flag("/Config/Tty") { Framing::Raw } else { Framing::Multiplexed };
+        let query = logs::Query::default();
+        let mut reader = logs::Reader::new(container.name(), framing, &query, masker);
+        reader.feed(&self.get(&path).await?);
+        reader.end(false);
+        Ok(logs::report(vec![reader], &query, most_bytes).text)
+    }
+
     /// The last exit of each container, as far as the engine's short memory of events goes.
     pub async fn recent_exits(&self) -> Result<HashMap<ContainerId, Exit>> {
+        let exits = self.recent_events("die").await?.into_iter().filter_map(|(id, event)| {
+            let code = event["Actor"]["Attributes"]["exitCode"].as_str()?.parse().ok()?;
+            let at = Timestamp::from_nanosecond(event["timeNano"].as_i64()?.into()).ok()?;
+            Some((id, Exit { code, at }))
+        });
+        Ok(exits.collect())
+    }
+
+    /// The containers that were told to stop and have not started since, as far as that memory goes.
+    pub async fn recently_stopped(&self) -> Result<HashSet<ContainerId>> {
+        let last: HashMap<ContainerId, Value> = self.recent_events("stop start").await?.into_iter().collect();
+        Ok(last.into_iter().filter(|(_, event)| event["Action"] == "stop").map(|(id, _)| id).collect())
+    }
+
+    /// Oldest first.
+    async fn recent_events(&self, kinds: &str) -> Result<Vec<(ContainerId, Value)>> {
         let path = ApiPath::new(["events"])
             .query("since", 1)
             .time("until", Some(self.engine().await?.now))
-            .query("filters", json!({ "type": ["container"], "event": ["die"] }));
+            .query("filters", json!({ "type": ["container"], "event": kinds.split(' ').collect::<Vec<_>>() }));
         let body = self.get(&path).await?;
         let events = serde_json::Deserializer::from_slice(&body).into_iter::<Value>().map_while(Result::ok);
-        let exits = events.filter_map(|event| {
-            let code = event["Actor"]["Attributes"]["exitCode"].as_str()?.parse().ok()?;
-            let at = Timestamp::from_nanosecond(event["timeNano"].as_i64()?.into()).ok()?;
-            Some((ContainerId::new(event["Actor"]["ID"].as_str()?), Exit { code, at }))
-        });
-        Ok(exits.collect())
+        Ok(events.filter_map(|event| Some((ContainerId::new(event["Actor"]["ID"].as_str()?), event))).collect())
     }
 }

@@ -129,6 +129,12 @@ impl FileChange {
         matches!(self.change, Change::Write { .. })
     }
 
+    /// The old and the new bytes of a write.
+    pub fn contents(&self) -> impl Iterator<Item = &[u8]> {
+        let both = if let Change::Write { before, after } = &self.change { Some([before, after]) } else { None };
+        both.into_iter().flatten().flatten().map(|content| &*content.bytes)
+    }
+
     /// Masked.
     pub fn diff(&self, masker: &Masker) -> Option<String> {
         let Change::Write { before, after } = &self.change else { return None };

@@ -13,6 +13,16 @@ pub fn join(folder: &str, below: &str) -> String {
     if below.is_empty() { folder.to_owned() } else { format!("{}/{below}", folder.trim_end_matches('/')) }
 }
 
+/// Absolute, and without `.`, `..` or a final slash. Links are not looked at.
+pub fn normal(folder: &str, path: &str) -> String {
+    let start = if path.starts_with('/') { "/" } else { folder };
+    path.split('/').fold(start.to_owned(), |at, part| match part {
+        "." => at,
+        ".." => parent(&at).to_owned(),
+        name => join(&at, name),
+    })
+}
+
 /// The rest of a path that is in the folder, or nothing but `""` if it is the folder.
 pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(folder.trim_end_matches('/'))?;

@@ -1,20 +1,21 @@
 //! The plan that takes a plan's file changes back. It is made when it is wanted, so contents are stored once.
 
+use quaymaster_text::dotenv;
 use quaymaster_text::edit::diff;
 
 use super::original::needs_root_to_read;
 use super::{Change, FileChange, FileCondition, Kind, Links, MOST_BYTES, Planner};
 use crate::context::Server;
+use crate::place::User;
 use crate::plan::{Condition, Subject};
 use crate::{Code, Error, Host, OperationId, Plan, Result};
 
 /// Fails with `changed_since` unless the files are as operation `id` left them.
 pub async fn reverse(server: &dyn Server, id: &OperationId, plan: &Plan, leaves: &[FileCondition]) -> Result<Plan> {
-    let (Some(last), Subject::Folder { path: folder, .. }) = (plan.file_changes().next_back(), &plan.subject) else {
-        return Err(Error::internal("a plan to reverse changes no files"));
-    };
+    let last = plan.file_changes().next_back().ok_or_else(|| Error::internal("a plan to reverse changes no files"))?;
     let (host, place) = (server.host(&plan.host)?, &last.place);
     let fence = server.fence(&plan.host, place).await?;
+    let fence = if matches!(plan.subject, Subject::Stack(_)) { fence.for_stacks() } else { fence };
     // The settings may have changed since.
     for change in plan.file_changes().filter(|change| !change.is_for_parent()) {
         fence.check_reach(&change.path)?;
@@ -40,7 +41,10 @@ pub async fn reverse(server: &dyn Server, id: &OperationId, plan: &Plan, leaves:
         Some(first) => first.to_owned(),
         None => format!("Undo: {}", plan.summary),
     };
-    let reversed = Plan { summary, undoes: Some(id.clone()), ..planner.finish(String::new(), folder) };
+    let (subject, stack) = (plan.subject.clone(), plan.stack.clone());
+    let reversed = Plan { summary, subject, stack, undoes: Some(id.clone()), ..planner.finish(String::new(), "") };
+    let contents = reversed.file_changes().filter(|_| place.user == User::Docker).flat_map(FileChange::contents);
+    host.compose().learn(contents.flat_map(|bytes| dotenv::secrets(&String::from_utf8_lossy(bytes))).collect());
     for condition in &reversed.preconditions {
         if let Some(difference) = condition.difference(host).await? {
             let error = Error::changed_since(id, &difference);

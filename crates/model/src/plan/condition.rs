@@ -1,8 +1,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::docker::{Container, Phase};
-use crate::files::FileCondition;
+use crate::files::{FileCondition, Hash};
 use crate::place::User;
+use crate::stacks::Member;
 use crate::system::{UnitName, UnitState};
 use crate::{ContainerId, Host, Result};
 
@@ -10,9 +11,22 @@ use crate::{ContainerId, Host, Result};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Condition {
-    Container { id: ContainerId, name: String, phase: Phase },
+    Container {
+        id: ContainerId,
+        name: String,
+        phase: Phase,
+    },
     File(FileCondition),
-    Unit { name: UnitName, state: UnitState },
+    Unit {
+        name: UnitName,
+        state: UnitState,
+    },
+    /// `meaning` is of all that Compose reads. Only planning again can tell whether that has changed.
+    Stack {
+        name: String,
+        members: Vec<Member>,
+        meaning: Option<Hash>,
+    },
 }
 
 impl Condition {
@@ -24,6 +38,10 @@ impl Condition {
     pub async fn difference(&self, host: &dyn Host) -> Result<Option<String>> {
         match self {
             Self::File(condition) => condition.difference(host).await,
+            Self::Stack { name, members, .. } => {
+                let is_same = Member::all_of(name, &host.containers().await?) == *members;
+                Ok((!is_same).then(|| format!("the containers of stack {name} have changed")))
+            }
             Self::Unit { name, state } => {
                 let now = host.system().unit(&User::Default, name).await?;
                 Ok((!now.is(*state)).then(|| format!("{name} was {state} and is now {}", now.standing(*state))))

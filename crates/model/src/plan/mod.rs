@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::command::{Command, Origin};
 use crate::files::{FileChange, FileCondition};
+use crate::stacks::Release;
 use crate::system::UnitName;
 use crate::{HostName, OperationId};
 
@@ -54,6 +55,8 @@ pub enum Subject {
     Folder { container: Option<String>, path: String },
     #[strum(to_string = "unit {0}")]
     Unit(UnitName),
+    #[strum(to_string = "stack {0}")]
+    Stack(String),
     /// A shell command can act on anything there.
     #[strum(to_string = "the host")]
     Host,
@@ -67,6 +70,8 @@ pub enum Undo {
     /// The plan's file changes are taken back, last first. `leaves` is what they leave behind, beyond what the
     /// steps say themselves. It is no part of what approval is bound to, so a file in use can be moved.
     Reverse { leaves: Vec<FileCondition> },
+    /// A stack goes back to the files and containers that it had.
+    Return(Box<Release>),
     /// The reason, as a clause that can follow "because".
     Impossible(String),
 }

@@ -3,12 +3,15 @@ use std::fmt;
 use quaymaster_text::mask::Masker;
 use quaymaster_text::shell;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::Hazard;
+use super::{Hazard, Plan};
+use crate::Digest;
 use crate::command::{Command, JobName, Origin};
-use crate::docker::{ApiPath, Phase};
+use crate::docker::{ApiPath, Container, Phase};
 use crate::files::FileChange;
-use crate::place::Place;
+use crate::place::{Place, User};
+use crate::stacks::StackStep;
 use crate::system::{Power, UnitName, UnitState};
 use crate::{ContainerId, OperationId};
 
@@ -53,6 +56,9 @@ pub enum Action {
         then_close: bool,
     },
     File(FileChange),
+    Stack(StackStep),
+    /// Runs each plan as an operation of its own, one after the other, even if one fails.
+    Each(Vec<Plan>),
     /// Drops the stored output of processes that have ended.
     Forget(Vec<OperationId>),
     /// Makes the planned call, which only reads, with the rights that it asks for.
@@ -67,6 +73,8 @@ pub struct EngineCall {
     pub method: Method,
     pub path: ApiPath,
     pub deadline_seconds: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -77,16 +85,57 @@ pub enum Method {
     Delete,
 }
 
+impl EngineCall {
+    /// What the Engine gets on top of the time that a container has to stop.
+    const SECONDS: u64 = 60;
+
+    pub fn post(path: ApiPath) -> Self {
+        Self { method: Method::Post, path, deadline_seconds: Self::SECONDS, body: None }
+    }
+
+    pub fn delete(path: ApiPath) -> Self {
+        Self { method: Method::Delete, ..Self::post(path) }
+    }
+
+    pub fn with_body(self, body: Value) -> Self {
+        Self { body: Some(body), ..self }
+    }
+
+    /// For a call that may have to wait for the container to stop, for its own time unless another is given.
+    pub fn waiting_for(self, container: &Container, seconds: Option<u32>) -> Self {
+        // A negative timeout waits for ever.
+        let own = container.at("/Config/StopTimeout").as_i64().map_or(10, |own| own.try_into().unwrap_or(3600));
+        Self { deadline_seconds: seconds.map_or(own, u64::from).saturating_add(Self::SECONDS), ..self }
+    }
+
+    pub fn stop(container: &Container) -> Self {
+        Self::post(ApiPath::new(["containers", container.id.as_str(), "stop"])).waiting_for(container, None)
+    }
+
+    pub fn tag(image: &Digest, reference: &str) -> Self {
+        let (repository, tag) =
+            reference.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((reference, "latest"));
+        Self::post(ApiPath::new(["images", image.as_str(), "tag"]).query("repo", repository).query("tag", tag))
+    }
+}
+
 impl From<Action> for Step {
     fn from(action: Action) -> Self {
         Self { action, hazards: Vec::new() }
     }
 }
 
+impl From<StackStep> for Step {
+    fn from(step: StackStep) -> Self {
+        Action::Stack(step).into()
+    }
+}
+
 impl Action {
     pub fn changes_host(&self) -> bool {
         match self {
-            Self::Power { .. } => true,
+            Self::Power { .. } | Self::Each(_) => true,
+            Self::Stack(step) => step.changes_host(),
             Self::AwaitUnit { .. } | Self::AwaitPower { .. } => false,
             Self::Run(command) => command.origin() != Origin::Read,
             Self::Engine(_) | Self::Cancel(_) | Self::Input { .. } | Self::Forget(_) | Self::File(_) => true,
@@ -99,6 +148,7 @@ impl Action {
         match self {
             Self::File(change) => change.is_resumable(),
             Self::Engine(_) | Self::Input { .. } => false,
+            Self::Stack(_) | Self::Each(_) => true,
             Self::AwaitUnit { .. } | Self::Power { .. } | Self::AwaitPower { .. } => true,
             Self::AwaitContainer { .. } | Self::Cancel(_) | Self::Run(_) | Self::Forget(_) | Self::Read { .. } => true,
         }
@@ -107,7 +157,7 @@ impl Action {
     pub fn place(&self) -> Option<&Place> {
         match self {
             Self::Power { place, .. } => Some(place),
-            Self::AwaitUnit { .. } | Self::AwaitPower { .. } => None,
+            Self::AwaitUnit { .. } | Self::AwaitPower { .. } | Self::Stack(_) | Self::Each(_) => None,
             Self::Run(command) => Some(&command.start.place),
             Self::File(change) => Some(&change.place),
             Self::Input { place, .. } | Self::Read { place, .. } => Some(place),
@@ -117,6 +167,15 @@ impl Action {
 
     pub fn needs_root(&self) -> bool {
         self.place().is_some_and(Place::needs_root)
+    }
+
+    /// Also true where root is only how the settings say that Docker is reached.
+    pub fn runs_as_root(&self) -> bool {
+        match self {
+            Self::Run(command) | Self::Stack(StackStep::Compose { command, .. }) => command.start.is_as_root(),
+            Self::Each(plans) => plans.iter().flat_map(Plan::all_steps).any(|step| step.action.runs_as_root()),
+            other => other.place().is_some_and(|place| place.user == User::Root),
+        }
     }
 
     /// The step in words. A command is masked word by word, so that no part of it can hide behind a secret.
@@ -158,6 +217,8 @@ impl fmt::Display for Action {
             }
             Self::AwaitContainer { name, phase: None, .. } => write!(f, "see that {name} is gone"),
             Self::File(change) => change.fmt(f),
+            Self::Stack(step) => step.fmt(f),
+            Self::Each(plans) => write!(f, "run {} parts in turn, each an operation of its own", plans.len()),
             Self::AwaitUnit { name, state } => write!(f, "see that {name} is {state}"),
             Self::Power { power, place } => write!(f, "run {place}: {}", power.script()),
             Self::AwaitPower { power: Power::Reboot, .. } => f.write_str("see the host come back with a new boot id"),

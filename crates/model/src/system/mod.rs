@@ -1,9 +1,11 @@
 //! What can be read about a host's operating system.
 
 mod packages;
+mod sockets;
 mod units;
 
 pub use packages::{Package, PackageManager, PackageName, Update};
+pub use sockets::{Listener, Protocol, SocketOwner, addresses_overlap, parse_listeners};
 pub use units::{Journal, JournalEntry, JournalQuery, ListedUnit, Unit, UnitName, UnitState};
 
 use std::collections::HashMap;
@@ -28,6 +30,9 @@ pub trait System: Send + Sync {
     /// Watches them for a moment. Leaves out those whose cgroups cannot be read here.
     async fn usage(&self, containers: &[&ContainerId]) -> Result<HashMap<ContainerId, Usage>>;
     async fn docker_cli(&self) -> Result<DockerCli>;
+    async fn listeners(&self) -> Result<Vec<Listener>>;
+    /// None if it is a process that Docker's user cannot look into.
+    async fn socket_owner(&self, inode: u64) -> Result<Option<SocketOwner>>;
 
     async fn unit(&self, user: &User, name: &UnitName) -> Result<Unit>;
     /// The services that are not at rest, and failed units of any kind.
@@ -112,12 +117,37 @@ pub struct DockerCli {
     pub needs_sudo: bool,
 }
 
+/// What the Docker CLI needs to find its daemon, plugins and credentials, and a cancel to find it.
+pub const DOCKER_VARIABLES: [&str; 13] = [
+    "PATH",
+    "PWD",
+    "HOME",
+    "XDG_RUNTIME_DIR",
+    "XDG_CONFIG_HOME",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "SSH_AUTH_SOCK",
+    "DOCKER_HOST",
+    "DOCKER_CONTEXT",
+    "DOCKER_CONFIG",
+    "DOCKER_CERT_PATH",
+    "DOCKER_TLS_VERIFY",
+    "QUAYMASTER_COMMAND",
+];
+
 impl DockerCli {
-    /// Shell text after which `docker` is this program, on this daemon.
-    pub fn script(&self) -> String {
+    /// Shell text after which `docker` is this program, on this daemon. Variables of the shell, such as `TZ`
+    /// or `USER`, would beat those of a stack's `.env`, so for Compose it is `clean` of them.
+    pub fn script(&self, clean: bool) -> String {
         let host =
             self.host.iter().map(|host| format!("unset DOCKER_CONTEXT; export DOCKER_HOST={}\n", quote::word(host)));
-        host.chain([format!("docker() {{ command {} \"$@\"; }}\n", quote::word(&self.path))]).collect()
+        let path = quote::word(&self.path);
+        let function = if clean {
+            let kept = DOCKER_VARIABLES.map(|name| format!("${{{name}+\"{name}=${name}\"}}")).join(" ");
+            format!("exec </dev/null; docker() {{ env -i {kept} {path} \"$@\"; }}\n")
+        } else {
+            format!("docker() {{ command {path} \"$@\"; }}\n")
+        };
+        host.chain([function]).collect()
     }
 }
 

@@ -1,12 +1,9 @@
 use quaymaster_model::Plan;
 use quaymaster_model::docker::{ApiPath, Container, Phase, STACK_LABEL};
-use quaymaster_model::plan::{Action, Condition, EngineCall, Hazard, Method, Resource, Step, Subject, Undo};
+use quaymaster_model::plan::{Action, Condition, EngineCall, Hazard, Resource, Step, Subject, Undo};
 
 use super::sizes;
 use crate::prelude::*;
-
-/// What the Engine gets on top of the time that the container has to stop.
-const ENGINE_SECONDS: u64 = 60;
 
 /// Start, stop, restart, pause, unpause, kill or remove a container. Its volumes are kept.
 #[derive(Deserialize, JsonSchema)]
@@ -153,16 +150,12 @@ impl Planner<'_> {
     fn step(&self, verb: Verb) -> Step {
         let id = self.container.id.as_str();
         let route = ApiPath::new(["containers", id, &verb.to_string().to_lowercase()]);
-        // A negative timeout waits for ever.
-        let own_timeout =
-            self.container.at("/Config/StopTimeout").as_i64().map_or(10, |seconds| seconds.try_into().unwrap_or(3600));
-        let (method, path) = match verb {
-            Verb::Remove => (Method::Delete, ApiPath::new(["containers", id])),
-            Verb::Stop | Verb::Restart => (Method::Post, route.query_if("t", self.timeout)),
-            _ => (Method::Post, route.query_if("signal", self.signal.as_ref())),
+        let call = match verb {
+            Verb::Remove => EngineCall::delete(ApiPath::new(["containers", id])),
+            Verb::Stop | Verb::Restart => EngineCall::post(route.query_if("t", self.timeout)),
+            _ => EngineCall::post(route.query_if("signal", self.signal.as_ref())),
         };
-        let deadline_seconds = self.timeout.map_or(own_timeout, u64::from).saturating_add(ENGINE_SECONDS);
-        Action::Engine(EngineCall { method, path, deadline_seconds }).into()
+        Action::Engine(call.waiting_for(self.container, self.timeout)).into()
     }
 
     fn volumes(&self) -> impl Iterator<Item = &str> {

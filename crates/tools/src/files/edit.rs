@@ -44,6 +44,7 @@ impl Tool for FileEdit {
         if tells_count {
             plan.summary += &format!(" ({} replaced)", edited.replacements);
         }
+        crate::stacks::check_file_change(cx, &mut plan).await?;
         Ok(plan.into())
     }
 }

@@ -11,7 +11,7 @@ mod list;
 mod mkdir;
 mod pattern;
 mod read;
-mod refusals;
+pub mod refusals;
 mod relocate;
 mod write;
 

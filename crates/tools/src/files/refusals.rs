@@ -36,10 +36,16 @@ pub fn discreet(path: &str) -> Error {
 }
 
 pub fn explain(file: &Original, refusal: Refusal) -> Error {
-    let path = &file.path;
+    if file.is_discreet && refusal != Refusal::NothingToFind {
+        discreet(&file.path)
+    } else {
+        explain_for(&file.path, refusal)
+    }
+}
+
+pub fn explain_for(path: &str, refusal: Refusal) -> Error {
     let (code, message, next) = match refusal {
         Refusal::NothingToFind => return Error::argument("`old_string` is empty.", "file_write writes a whole file."),
-        _ if file.is_discreet => return discreet(path),
         Refusal::NoMatch(Some(nearest)) => return near_miss(path, nearest),
         Refusal::NoMatch(None) => (
             Code::NoMatch,

@@ -30,6 +30,7 @@ impl Tool for FileWrite {
         let size = units::bytes(after.len() as u64);
         let mut plan = file.replace(cx, NewContent::Written(after))?;
         plan.summary += &format!(" ({size})");
+        crate::stacks::check_file_change(cx, &mut plan).await?;
         Ok(plan.into())
     }
 }

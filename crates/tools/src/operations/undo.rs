@@ -39,6 +39,7 @@ impl Tool for UndoOperation {
         let mut undo = match std::mem::replace(&mut original.undo, Undo::not_planned()) {
             Undo::By(undo) => *undo,
             Undo::Reverse { leaves } => return Ok(files::reverse(cx.server, id, &original, &leaves).await?.into()),
+            Undo::Return(release) => return Ok(crate::stacks::undo(cx.server, &operation, *release).await?.into()),
             Undo::Impossible(reason) => return Err(cannot(&reason, "Make a new change instead.")),
         };
         let host = cx.server.host(&undo.host)?;

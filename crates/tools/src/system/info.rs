@@ -3,7 +3,7 @@ use quaymaster_model::system::Facts;
 
 use crate::prelude::*;
 
-/// A host's system, load, memory, disks and Docker engine.
+/// A host's system, load, memory, disks, Docker and Compose.
 #[derive(Deserialize, JsonSchema)]
 pub struct GetSystemInfo {}
 
@@ -20,7 +20,9 @@ impl Tool for GetSystemInfo {
             Ok::<_, Error>((docker(&info, host).await?, machine(&info)))
         };
         let is_fault = |error: &Error| error.code != Code::NoShell;
-        let (facts, docker, shell_problem) = match futures_util::join!(host.system().facts(), engine) {
+        let (facts, engine, stacks) = tokio::join!(host.system().facts(), engine, crate::stacks::preflight(host));
+        let stacks = stacks.filter(|_| engine.is_ok());
+        let (facts, docker, shell_problem) = match (facts, engine) {
             (Ok(facts), Ok((mut docker, machine))) => {
                 // As with Docker Desktop, or a DOCKER_HOST that points elsewhere.
                 if machine.hostname != facts.hostname {
@@ -35,6 +37,7 @@ impl Tool for GetSystemInfo {
         Ok(Answer::new(facts)
             .with("shell_problem", shell_problem.map(|error| error.to_string()))
             .with("docker", docker)
+            .with("stacks", stacks)
             .with("quaymaster", env!("CARGO_PKG_VERSION"))
             .into())
     }

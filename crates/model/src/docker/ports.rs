@@ -1,0 +1,120 @@
+//! Who holds a port of the host.
+
+use std::net::IpAddr;
+
+use super::{Listed, Phase, Port, STACK_LABEL};
+use crate::system::{Protocol, addresses_overlap};
+use crate::{Code, Error, Host};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HostPort {
+    /// None: every address.
+    pub address: Option<IpAddr>,
+    pub number: u16,
+    pub protocol: Protocol,
+}
+
+impl HostPort {
+    pub fn overlaps(&self, other: &Self) -> bool {
+        (self.number, self.protocol) == (other.number, other.protocol) && addresses_overlap(self.address, other.address)
+    }
+
+    /// The port that an error of the Engine's is about.
+    pub fn named_in(message: &str) -> Option<Self> {
+        let protocol = if message.contains("udp") { Protocol::Udp } else { Protocol::Tcp };
+        message.split_whitespace().find_map(|word| {
+            let word = word.trim_end_matches([':', '.']).split('/').next()?;
+            // Newer engines go on with the container's address: `0.0.0.0:80:172.17.0.2:80/tcp`.
+            let (address, rest) = word.strip_prefix('[').map_or(word.split_once(':'), |word| word.split_once("]:"))?;
+            Some(Self { address: Some(address.parse().ok()?), number: rest.split(':').next()?.parse().ok()?, protocol })
+        })
+    }
+
+    pub fn taken_by(&self, host: &dyn Host, holder: &str) -> Error {
+        let protocol = if self.protocol == Protocol::Udp { "/udp" } else { "" };
+        let message = format!("Port {}{protocol} on {} is taken by {holder}.", self.number, host.name());
+        Error::new(Code::PortInUse, message, "Stop what holds the port, or publish another.")
+    }
+}
+
+impl Port {
+    pub fn on_host(&self) -> Option<HostPort> {
+        let number = self.public_port.filter(|&number| number != 0)?;
+        Some(HostPort { address: self.bound_address(), number, protocol: self.protocol.parse().ok()? })
+    }
+}
+
+impl Listed {
+    pub fn holds(&self, wanted: &HostPort) -> bool {
+        let mut held = self.ports.iter().filter_map(Port::on_host);
+        self.state.phase() != Phase::Stopped && held.any(|port| port.overlaps(wanted))
+    }
+
+    /// Such as `container shop-web-1 of stack shop`.
+    pub fn in_words(&self) -> String {
+        let stack = self.label(STACK_LABEL).map(|stack| format!(" of stack {stack}")).unwrap_or_default();
+        format!("container {}{stack}", self.name())
+    }
+}
+
+impl dyn Host + '_ {
+    /// The first of these ports that is taken, and by whom. Containers that are `leaving` give theirs up.
+    pub async fn taken_port(
+        &self,
+        wanted: &[HostPort],
+        all: &[Listed],
+        leaving: &(dyn Fn(&Listed) -> bool + Sync),
+    ) -> Option<(HostPort, String)> {
+        for port in wanted {
+            if let Some(holder) = all.iter().find(|container| container.holds(port) && !leaving(container)) {
+                return Some((*port, holder.in_words()));
+            }
+        }
+        let unpublished: Vec<&HostPort> = wanted.iter().filter(|port| !all.iter().any(|one| one.holds(port))).collect();
+        // From inside a container, the host's sockets cannot be seen.
+        if unpublished.is_empty() || self.own_container(all).is_some_and(|own| own.host_config.network_mode != "host") {
+            return None;
+        }
+        for listener in self.system().listeners().await.ok()? {
+            let (address, number) = (Some(listener.address.ip()), listener.address.port());
+            let held = HostPort { address, number, protocol: listener.protocol };
+            let Some(&&port) = unpublished.iter().find(|port| port.overlaps(&held)) else { continue };
+            match self.system().socket_owner(listener.inode).await.ok().flatten() {
+                Some(owner) => match all.iter().find(|container| owner.cgroups.contains(container.id.as_str())) {
+                    Some(container) if leaving(container) => {}
+                    Some(container) => return Some((port, container.in_words())),
+                    None => return Some((port, format!("the host's process {} (pid {})", owner.program, owner.pid))),
+                },
+                // It may be one of theirs.
+                None if all.iter().any(|one| leaving(one) && one.host_config.network_mode == "host") => {}
+                None => return Some((port, "another user's process on the host".to_owned())),
+            }
+        }
+        None
+    }
+
+    /// The Engine names the address that is taken, but not who has it.
+    pub async fn name_port_holder(&self, error: Error) -> Error {
+        let (Some(port), Ok(all)) = (HostPort::named_in(&error.message), self.containers().await) else { return error };
+        let holder = self.taken_port(&[port], &all, &|_| false).await;
+        let holder = holder.map_or("a process on the host".to_owned(), |(_, holder)| holder);
+        Error { message: port.taken_by(self, &holder).message, ..error }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_engine_names_the_port_in_its_own_way() {
+        for (message, port) in [
+            ("on endpoint a (5c): Bind for 0.0.0.0:8080 failed: port is already allocated", 8080),
+            ("listen tcp4 127.0.0.1:81: bind: address already in use", 81),
+            ("failed to bind host port for 0.0.0.0:82:172.17.0.2:80/tcp: address already in use", 82),
+            ("listen udp6 [::]:53: bind: address already in use", 53),
+        ] {
+            assert_eq!(HostPort::named_in(message).map(|it| it.number), Some(port), "{message}");
+        }
+    }
+}

@@ -1,0 +1,161 @@
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use quaymaster_model::Plan;
+use quaymaster_model::docker::{Blueprint, Container, Listed, STACK_LABEL};
+use quaymaster_model::files::{Change, Kind, Links, Planner, Removal, path};
+use quaymaster_model::place::{Place, User};
+use quaymaster_model::plan::{Hazard, Resource, Undo};
+use quaymaster_model::stacks::StackStep;
+
+use super::config::Config;
+use super::file;
+use super::find::Stack;
+use super::lifecycle::Selection;
+use super::risks::size;
+use super::shape::{Shape, Source};
+use crate::prelude::*;
+
+/// Take a stack down and delete its folder, with the data in it. Volumes stay unless remove_volumes.
+#[derive(Deserialize, JsonSchema)]
+pub struct DeleteStack {
+    name: String,
+    #[serde(default)]
+    remove_volumes: bool,
+}
+
+impl Tool for DeleteStack {
+    const NAME: &'static str = "delete_stack";
+    const EFFECT: Effect = Effect::Destructive;
+    const REACH: Reach = Reach::OneHost;
+    const TOOLSETS: &'static [Toolset] = &[Toolset::Stacks];
+
+    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+        let (host, (stacks, scene)) = (cx.host()?, Stack::all(cx).await?);
+        let stack = Stack::among(&stacks, host, &self.name)?;
+        let selection = Selection::new(host, stack, &[]).await?;
+        let mut plan =
+            selection.plan("Delete", Undo::Impossible("no copy of its containers or their data is kept".to_owned()));
+        // Another stack of the same name has the containers and the volumes.
+        if stack.namesake.is_none() {
+            selection.removal(&mut plan, self.remove_volumes).await?;
+        }
+        match stack.project.as_ref().map(|project| project.folder.as_str()) {
+            // Elsewhere, it could be a home folder or a repository.
+            Some(folder) if !scene.survey.folders.iter().any(|known| known == folder) => {
+                plan.notes.push(format!("{folder} is not in the stacks folder, so it stays. file_delete removes it."));
+            }
+            Some(folder) => delete_folder(cx, stack, &stacks, folder, &selection.blueprints(), &mut plan).await?,
+            None => plan.notes.push(format!("Its files stay, as {}.", stack.why_out_of_reach())),
+        }
+        let hazard = Hazard::Removes { resource: Resource::Stack(stack.name.clone()), stack: None, bytes: None };
+        plan.steps.first_mut().into_iter().for_each(|first| first.hazards.insert(0, hazard.clone()));
+        Ok(plan.into())
+    }
+}
+
+async fn delete_folder(
+    cx: &Context<'_>,
+    stack: &Stack,
+    stacks: &[Stack],
+    folder: &str,
+    containers: &[Blueprint],
+    plan: &mut Plan,
+) -> Result<()> {
+    let (host, place) = (cx.host()?, file::place());
+    let located = host.files(&place, None).locate(folder, Links::Keep).await?;
+    let (real, kind) = (located.path.as_str(), located.kind().unwrap_or(Kind::Folder));
+    let is_inside = |at: &str| path::is_within(at, folder) || path::is_within(at, real);
+    refuse_if_shared(host, stack, stacks, &is_inside).await?;
+
+    let config = Config::load(host, stack, &[]).await.ok();
+    let shapes = config
+        .iter()
+        .flat_map(Config::services)
+        .map(Shape::of_service)
+        .chain(containers.iter().map(Shape::of_container));
+    let mounts: Vec<_> = shapes.flat_map(|shape| shape.mounts.into_values()).collect();
+    let bound = mounts.iter().filter_map(|it| if let Source::Bind(at) = &it.source { Some(at.as_str()) } else { None });
+    let (inside, outside): (BTreeSet<&str>, BTreeSet<&str>) =
+        bound.partition(|at| is_inside(at) && kind == Kind::Folder);
+    let outside = outside
+        .into_iter()
+        .filter(|at| mounts.iter().any(|it| it.holds_data() && it.source == Source::Bind((*at).to_owned())));
+    plan.notes.extend(
+        Some(super::listed(outside)).filter(|it| !it.is_empty()).map(|paths| format!("Data elsewhere stays: {paths}.")),
+    );
+
+    let fence = cx.server.fence(host.name(), &place).await?.for_stacks();
+    let mut planner = Planner::new(host, &place, &fence);
+    planner.admit_removal(real)?;
+    let paths: Vec<&str> = [real].into_iter().chain(inside).collect();
+    let sizes = host.compose().disk_use(&paths).await?;
+    let mut hazards = Vec::new();
+    for (&at, &bytes) in paths.iter().zip(&sizes).skip(1) {
+        if !host.files(&place, None).locate(at, Links::Keep).await.is_ok_and(|it| it.metadata.is_none()) {
+            let bytes = if bytes.is_some() { bytes } else { size_from_inside(host, containers, at).await };
+            hazards.push(Hazard::Deletes { what: format!("bind-mounted data {at}"), extent: size(bytes) });
+        }
+    }
+    // What containers write belongs to their users, and only Docker itself is sure to be able to remove it.
+    let needs_helper =
+        !hazards.is_empty() && !host.system().docker_cli().await?.needs_sudo && host.system().login().await? != "root";
+    if needs_helper {
+        plan.steps.push(StackStep::Empty { folder: real.to_owned() }.into());
+    }
+    let removal = if hazards.is_empty() {
+        planner.loss(real, kind).await?
+    } else {
+        planner.note_volumes(real).await;
+        hazards
+            .push(Hazard::Deletes { what: format!("folder {real}, of which no copy is kept"), extent: size(sizes[0]) });
+        Removal { kind, kept: None }
+    };
+    let is_kept = removal.kept.is_some();
+    planner.push(real, Change::Delete(removal));
+    let mut deletion = planner.finish(String::new(), "");
+    deletion.steps.last_mut().into_iter().for_each(|last| last.hazards.append(&mut hazards));
+    plan.steps.append(&mut deletion.steps);
+    plan.preconditions.append(&mut deletion.preconditions);
+    if is_kept {
+        plan.undo = deletion.undo;
+        plan.notes.push("Undo brings back the folder alone.".to_owned());
+    }
+    Ok(())
+}
+
+async fn refuse_if_shared(
+    host: &dyn Host,
+    stack: &Stack,
+    stacks: &[Stack],
+    is_inside: &(dyn Fn(&str) -> bool + Sync),
+) -> Result<()> {
+    let all = &stack.scene.containers;
+    let others: Vec<&Listed> = all.iter().filter(|one| one.label(STACK_LABEL) != Some(&stack.name)).collect();
+    let mounts_it =
+        |one: &&Container| one.list("/Mounts").iter().any(|mount| mount["Source"].as_str().is_some_and(is_inside));
+    let inspected = host.inspect_all(&others).await?;
+    let container = inspected.iter().find(mounts_it).map(|one| format!("container {}", one.name()));
+    let has_files_there = |other: &&Stack| {
+        other.name != stack.name && other.project.iter().flat_map(|project| &project.files).any(|file| is_inside(file))
+    };
+    match container.or(stacks.iter().find(has_files_there).map(|other| format!("stack {}", other.name))) {
+        Some(user) => Err(Error::new(
+            Code::Conflict,
+            format!("The folder of stack {} is also used by {user}.", stack.name),
+            "Remove that first, or use stack_action(action=down), which keeps the folder.",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// A database's folder is closed to the login user, but not to its own container.
+async fn size_from_inside(host: &dyn Host, containers: &[Blueprint], source: &str) -> Option<u64> {
+    let (id, target) = containers.iter().filter(|one| one.is_running).find_map(|one| {
+        let mut mounts = Shape::of_container(one).mounts.into_iter();
+        Some((&one.id, mounts.find(|(_, mount)| mount.source == Source::Bind(source.to_owned()))?.0))
+    })?;
+    let place = Place::container(&host.container_by_id(id).await.ok()??, User::Root);
+    let measuring = async { host.files(&place, None).tree(&target, &|_| false).await };
+    Some(tokio::time::timeout(Duration::from_secs(10), measuring).await.ok()?.ok()?.bytes)
+}

@@ -1,0 +1,374 @@
+//! Plans a deploy: write, pull, `up`, verify, and the way back if that fails.
+
+mod baseline;
+mod forecast;
+mod obstacles;
+mod pulling;
+mod way_back;
+
+use std::collections::BTreeMap;
+
+use quaymaster_model::Digest;
+use quaymaster_model::Plan;
+use quaymaster_model::docker::{Blueprint, Container, Listed, Phase, SERVICE_LABEL};
+use quaymaster_model::files::{Expected, FileCondition, Hash};
+use quaymaster_model::plan::{Condition, Hazard, Step, Undo};
+use quaymaster_model::stacks::{Member, Project, Release, StackStep, Verify};
+
+pub use baseline::unchanged_files;
+pub use pulling::pull;
+pub use way_back::undo;
+
+use super::commands::Commands;
+use super::config::{Config, Service};
+use super::edit::{Edit, Validated};
+use super::find::{Stack, service_of};
+use super::risks::{Risks, removal_of, volume_stacks};
+use super::shape::{Shape, Source};
+use super::{file, listed};
+use crate::prelude::*;
+use baseline::Baseline;
+use forecast::Fate;
+use pulling::Images;
+use way_back::WayBack;
+
+#[derive(Default)]
+pub struct Options {
+    /// Empty: the whole stack.
+    pub services: Vec<String>,
+    pub build: bool,
+    pub pull: bool,
+    pub force_recreate: bool,
+    pub rollback: Rollback,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Rollback {
+    #[default]
+    Auto,
+    Always,
+    Never,
+}
+
+pub struct Deploy<'a> {
+    host: &'a dyn Host,
+    stack: &'a Stack,
+    options: &'a Options,
+    project: Project,
+    config: &'a Config,
+    /// The services that Compose is to bring up.
+    scope: Vec<Service<'a>>,
+    /// The containers of services that the files no longer have.
+    orphans: Vec<&'a Listed>,
+    /// Those of the scope, and the orphans.
+    containers: Vec<Container>,
+    baseline: Baseline,
+    images: Images,
+    commands: Commands,
+}
+
+impl<'a> Deploy<'a> {
+    pub async fn plan(cx: &Context<'_>, edit: &Edit<'_>, options: &Options, summary: String) -> Result<Plan> {
+        let (host, stack) = (cx.host()?, edit.stack);
+        let configs = edit.validate(host).await?;
+        let deploy = Deploy::gather(cx, edit, &configs, options).await?;
+        let fates = deploy.forecast();
+        let mut plan = edit.saving(host, &deploy.project.name, summary).await?;
+        plan.notes.extend(fates.iter().filter_map(|(service, fate)| fate.in_words(service)));
+        plan.notes.extend(deploy.check_variables(&fates)?);
+        deploy.check_obstacles(&fates).await?;
+
+        let mut risks = Risks::default();
+        let migrating = deploy.weigh(cx, &configs, &mut risks).await?;
+        edit.check_name(host, &mut risks).await?;
+        let (hazards, notes) = risks.finish(host).await?;
+        deploy.add_steps(&mut plan, &fates, hazards).await?;
+        plan.notes.extend(notes.into_iter().chain(deploy.commands.warning()));
+        deploy.add_way_back(&mut plan, edit, migrating).await?;
+
+        for version in unchanged_files(stack, host).await?.into_iter().filter(|_| !edit.is_creation()) {
+            let expected =
+                version.then.map_or(Expected::Nothing, |content| Expected::Content(Hash::of(&content.bytes)));
+            plan.preconditions.push(Condition::File(FileCondition {
+                place: file::place(),
+                path: version.path,
+                expected,
+            }));
+        }
+        let (name, meaning) = (deploy.project.name, Some(configs.after.meaning()));
+        plan.preconditions.push(Condition::Stack {
+            members: Member::all_of(&name, &stack.scene.containers),
+            name,
+            meaning,
+        });
+        Ok(plan)
+    }
+
+    async fn gather(
+        cx: &'a Context<'_>,
+        edit: &'a Edit<'_>,
+        configs: &'a Validated,
+        options: &'a Options,
+    ) -> Result<Self> {
+        let (host, stack, config) = (cx.host()?, edit.stack, &configs.after);
+        let project = Project { name: config.name().to_owned(), ..stack.project()?.clone() };
+        if let Some(other) =
+            stack.scene.containers.iter().find(|one| project.name != stack.name && one.stack() == Some(&project.name))
+        {
+            let message =
+                format!("Compose names this stack {}, and so would replace {}.", project.name, other.in_words());
+            return Err(Error::new(Code::Conflict, message, "Give it another `name:`."));
+        }
+        let scope = scope(stack, config, &options.services)?;
+        let names: Vec<String> = scope.iter().map(|service| service.name.to_owned()).collect();
+        let is_orphan = |one: &&Listed| {
+            options.services.is_empty() && config.service(service_of(one)).is_none() && stack.is_from_here(one)
+        };
+        let orphans: Vec<&Listed> = stack.members().into_iter().filter(is_orphan).collect();
+        let containers = host.inspect_all(&[stack.members_of(&names), orphans.clone()].concat()).await?;
+        let (baseline, images, commands) = tokio::try_join!(
+            Baseline::find(cx, edit, configs, &containers),
+            Images::of(host, &scope),
+            Commands::new(host, &project.name, &stack.scene.containers),
+        )?;
+        Ok(Self { host, stack, options, project, config, scope, orphans, containers, baseline, images, commands })
+    }
+
+    fn containers_of(&self, service: &str) -> Vec<&Container> {
+        self.containers.iter().filter(|container| container.label(SERVICE_LABEL) == Some(service)).collect()
+    }
+
+    fn blueprint(&self, container: &Container) -> Blueprint {
+        Blueprint::of(container, &self.stack.scene.containers)
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.scope.iter().map(|service| service.name.to_owned()).collect()
+    }
+
+    /// Finds what is detached or handed over. Returns the services in which a new image may meet stored data,
+    /// with the image that each has now.
+    async fn weigh(
+        &self,
+        cx: &Context<'_>,
+        configs: &Validated,
+        risks: &mut Risks,
+    ) -> Result<BTreeMap<String, Option<Digest>>> {
+        let (volumes, mut migrating) = (volume_stacks(self.host).await?, BTreeMap::new());
+        let sees_binds = self.host.own_container(&self.stack.scene.containers).is_none();
+        for &service in &self.scope {
+            let (name, new) = (service.name, Shape::of_service(service));
+            let container = self.containers_of(name).first().copied();
+            let mut old = container.map(|one| Shape::of_container(&self.blueprint(one))).unwrap_or_default();
+            let declared =
+                self.baseline.config.as_ref().or(configs.before.as_ref()).and_then(|config| config.service(name));
+            if let Some(declared) = declared.map(Shape::of_service) {
+                // Some of these leave no sign on a container, such as a volume that is really a folder of the host.
+                old.powers.extend(
+                    declared.powers.into_iter().filter(|_| container.is_some() && self.baseline.is_reproducible),
+                );
+                let is_dropped =
+                    |target: &String| declared.mounts.contains_key(target) && !new.mounts.contains_key(target);
+                for (target, mount) in old.mounts.iter().filter(|(target, it)| it.holds_data() && is_dropped(target)) {
+                    risks.detach(format!("{name} no longer has {} at {target}", mount.source), &mount.source);
+                }
+                if container.is_none() {
+                    old.mounts = declared.mounts;
+                }
+            }
+            // What it borrows from other containers is in its own mounts only once it exists.
+            if !service.list("volumes_from").is_empty() {
+                old.mounts.retain(|target, _| new.mounts.contains_key(target));
+            }
+            risks.compare(name, &old, &new);
+            let notes_before = risks.notes.len();
+            let binds = risks.check_binds(cx, name, &old, &new).await?;
+            if !sees_binds {
+                risks.notes.truncate(notes_before);
+            }
+            let is_stored = |(_, source): (&str, &Source)| match source {
+                Source::Volume(volume) => volumes.contains_key(volume),
+                Source::Bind(at) => binds.contains(at) || !sees_binds,
+                Source::Anonymous(volume) => volume.is_some(),
+            };
+            let has_data = new.data().any(is_stored)
+                || old.data().any(|(_, source)| matches!(source, Source::Anonymous(Some(_))))
+                || !service.list("volumes_from").is_empty();
+            let may_be_new = match container {
+                Some(container) => self.may_get_another_image(service, container),
+                None => !self.baseline.files.is_empty() && declared.is_none_or(|it| it.image() != service.image()),
+            };
+            if has_data && may_be_new {
+                migrating.insert(name.to_owned(), container.map(Container::image_id));
+            }
+        }
+        self.weigh_forgotten_volumes(&volumes, risks);
+        Ok(migrating)
+    }
+
+    /// With no container to compare, a volume that was renamed shows as one to be made beside one that is left over.
+    fn weigh_forgotten_volumes(&self, volumes: &BTreeMap<String, Option<String>>, risks: &mut Risks) {
+        let sources = |service| Shape::of_service(service).mounts.into_values().map(|mount| mount.source);
+        let used: Vec<Source> = self.config.services().flat_map(sources).collect();
+        let mut fresh =
+            self.scope.iter().filter(|it| self.containers_of(it.name).is_empty()).copied().flat_map(sources);
+        if fresh.any(|source| matches!(source, Source::Volume(name) if !volumes.contains_key(&name))) {
+            let own = volumes.iter().filter(|(_, stack)| stack.as_ref() == Some(&self.project.name));
+            for source in own.map(|(name, _)| Source::Volume(name.clone())).filter(|source| !used.contains(source)) {
+                if !risks.has_detached(&source) {
+                    risks.detach(format!("the stack starts with a new volume, and without its {source}"), &source);
+                }
+            }
+        }
+    }
+
+    async fn add_steps(&self, plan: &mut Plan, fates: &BTreeMap<&str, Fate>, mut hazards: Vec<Hazard>) -> Result<()> {
+        let Self { options, commands, project, .. } = self;
+        let names = self.names();
+        if options.pull {
+            plan.steps.extend(self.images.pull_step(commands, project, &mut plan.notes));
+        }
+        let built: Vec<String> = self.scope.iter().filter(|it| it.is_built()).map(|it| it.name.to_owned()).collect();
+        if options.build && !built.is_empty() {
+            plan.steps.push(commands.on_files(project, if options.pull { "build --pull" } else { "build" }, &built));
+        }
+        let mut removal = None;
+        if !self.orphans.is_empty() {
+            let mut services: Vec<String> = self.orphans.iter().map(|one| service_of(one).to_owned()).collect();
+            services.dedup();
+            plan.notes.extend(services.iter().map(|name| format!("{name}: remove, as it is no longer in the files")));
+            let has_wanted_name =
+                |one: &&Listed| self.scope.iter().any(|it| it.settings["container_name"] == one.name());
+            let action = StackStep::Discard { stack: project.name.clone(), services: services.clone() };
+            let step = Step { hazards: removal_of(self.host, &self.orphans).await, ..action.into() };
+            // They are kept until the deploy has worked, unless they are in its way.
+            if self.orphans.iter().any(has_wanted_name) {
+                plan.steps.push(step);
+            } else {
+                plan.steps.push(commands.on_containers("stop", &services));
+                removal = Some(step);
+            }
+        }
+        for service in &self.scope {
+            let members = self.stack.members_of(&[service.name.to_owned()]);
+            hazards.extend(removal_of(self.host, members.get(service.replicas()..).unwrap_or_default()).await);
+        }
+        let is_usual = options.services.is_empty() && names.len() == self.config.usual.len();
+        let flags = [(!options.services.is_empty(), " --no-deps"), (options.force_recreate, " --force-recreate")];
+        let verb: String =
+            ["up -d"].into_iter().chain(flags.iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| *flag)).collect();
+        plan.steps.push(Step { hazards, ..commands.on_files(project, &verb, if is_usual { &[] } else { &names }) });
+
+        let may_be_replaced =
+            |one: &&Container| one.label(SERVICE_LABEL).and_then(|name| fates.get(name)).is_some_and(Fate::may_restart);
+        let parents: Vec<Blueprint> =
+            self.containers.iter().filter(may_be_replaced).map(|one| self.blueprint(one)).collect();
+        for dependant in way_back::dependants(self.host, &self.stack.scene.containers, &parents).await? {
+            plan.notes.push(format!("Container {} shares a network here, and is recreated with it.", dependant.name));
+            plan.steps.push(StackStep::Rejoin(dependant).into());
+        }
+        let is_lasting = |service: &&Service<'_>| {
+            let was_running = self.containers_of(service.name).iter().any(|one| one.state().phase() == Phase::Running);
+            (was_running || !service.list("ports").is_empty()) && !service.is_awaited_to_finish()
+        };
+        let lasting = self.scope.iter().filter(is_lasting).map(|service| service.name.to_owned()).collect();
+        let running = self.containers.iter().filter(|one| one.state().phase() != Phase::Stopped);
+        let spared = running.map(|one| one.id.clone()).collect();
+        plan.check
+            .push(StackStep::Verify(Verify { stack: project.name.clone(), services: names, lasting, spared }).into());
+        plan.check.extend(removal);
+        if self.orphans.is_empty() && fates.values().all(|fate| matches!(fate, Fate::Stays)) {
+            plan.notes.push("The containers match the files already.".to_owned());
+        }
+        Ok(())
+    }
+
+    async fn add_way_back(
+        &self,
+        plan: &mut Plan,
+        edit: &Edit<'_>,
+        migrating: BTreeMap<String, Option<Digest>>,
+    ) -> Result<()> {
+        let mut services = self.names();
+        services.extend(self.orphans.iter().map(|one| service_of(one).to_owned()));
+        let release = Release {
+            project: self.baseline.project.clone().unwrap_or(self.project.clone()),
+            services,
+            containers: self.containers.iter().map(|one| self.blueprint(one)).collect(),
+            files: self.baseline.files.clone(),
+            is_reproducible: self.baseline.is_reproducible,
+        };
+        let moving = self.scope.iter().filter(|it| self.may_fetch_image(**it)).map(|service| service.image()).collect();
+        let ill = self.containers.iter().filter(|one| one.is_ailing()).map(|one| one.id.clone()).collect();
+        let way_back =
+            WayBack { host: self.host, all: &self.stack.scene.containers, commands: &self.commands, moving, ill };
+        let (mut steps, verify) = way_back.steps(&release, &self.project.name).await?;
+        steps.extend(verify);
+        let services = listed(migrating.keys());
+        let note = match self.options.rollback {
+            Rollback::Never => "If it fails, nothing is put back.".to_owned(),
+            _ if edit.is_creation() => "If it fails, its containers are removed and its files stay.".to_owned(),
+            Rollback::Auto if !migrating.is_empty() => {
+                steps.insert(
+                    0,
+                    StackStep::KeepIfMigrated { stack: self.project.name.clone(), images: migrating }.into(),
+                );
+                format!(
+                    "If it fails it is rolled back, unless a new image of {services} has run, which may migrate its data."
+                )
+            }
+            Rollback::Always if !migrating.is_empty() => {
+                steps.first_mut().into_iter().for_each(|first| first.hazards.push(way_back::downgrade(&services)));
+                "If it fails it is rolled back, even after a migration.".to_owned()
+            }
+            _ if !release.containers.is_empty() && !release.is_reproducible => {
+                "If it fails, the containers are rolled back. Changes to the files that were made elsewhere stay."
+                    .to_owned()
+            }
+            _ => "If it fails it is rolled back.".to_owned(),
+        };
+        plan.notes.push(note);
+        if self.options.rollback == Rollback::Never {
+            plan.on_failure.clear();
+        } else {
+            plan.on_failure = steps;
+        }
+        plan.undo = Undo::Return(Box::new(release));
+        Ok(())
+    }
+}
+
+/// The wanted services, with what they need that is not running, and what shares their network.
+fn scope<'a>(stack: &Stack, config: &'a Config, wanted: &[String]) -> Result<Vec<Service<'a>>> {
+    super::require_services(stack, wanted, &config.services().map(|service| service.name).collect::<Vec<_>>())?;
+    let members = stack.members();
+    let has = |name: &str, phase: Option<Phase>| {
+        members.iter().any(|one| service_of(one) == name && phase.is_none_or(|phase| one.state.phase() == phase))
+    };
+    let mut names: Vec<&str> = match wanted {
+        [] => (config.services().map(|it| it.name))
+            .filter(|name| config.usual.iter().any(|usual| usual == name) || has(name, Some(Phase::Running)))
+            .collect(),
+        wanted => wanted.iter().map(String::as_str).collect(),
+    };
+    loop {
+        let is_in = |name: &str| names.contains(&name);
+        let is_needed = |it: &Service<'_>| {
+            let is_there = has(it.name, (!it.is_awaited_to_finish()).then_some(Phase::Running)) && !wanted.is_empty();
+            let mut users = config.services().filter(|other| is_in(other.name));
+            !is_there && users.any(|other| other.dependencies().any(|name| name == it.name))
+        };
+        let follows = |it: &Service<'_>| it.network_parent().is_some_and(is_in) && has(it.name, Some(Phase::Running));
+        match config.services().find(|it| !is_in(it.name) && (is_needed(it) || follows(it))) {
+            Some(more) => names.push(more.name),
+            None => break,
+        }
+    }
+    let scope: Vec<Service<'_>> = config.services().filter(|service| names.contains(&service.name)).collect();
+    if scope.is_empty() {
+        let next = "Name some in `services`, or turn a profile on with COMPOSE_PROFILES.";
+        return Err(Error::new(Code::ComposeInvalid, format!("Stack {} has no service to run.", stack.name), next));
+    }
+    Ok(scope)
+}

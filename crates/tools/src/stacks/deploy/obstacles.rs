@@ -1,0 +1,106 @@
+//! What would make a deploy fail or go wrong, found before anything stops.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use quaymaster_model::docker::{ApiPath, HostPort, Listed};
+
+use super::Deploy;
+use super::forecast::{Fate, changed_variables};
+use crate::prelude::*;
+use crate::stacks::config::Service;
+use crate::stacks::edit::unset_note;
+use crate::stacks::listed;
+
+impl Deploy<'_> {
+    /// Compose only warns of a variable that is not set, and deploys a blank. Returns a note on those that are old news.
+    pub(super) fn check_variables(&self, fates: &BTreeMap<&str, Fate>) -> Result<Option<String>> {
+        let unset = &self.config.unset;
+        let could_get_a_blank =
+            |service: &Service<'_>| match (&fates[service.name], self.containers_of(service.name).first()) {
+                (Fate::Recreate(_), Some(container)) => {
+                    let command: Vec<Value> =
+                        service.list("command").iter().filter_map(Service::text_of).map(Value::from).collect();
+                    !changed_variables(*service, container).is_empty()
+                        || (!command.is_empty() && command != container.list("/Config/Cmd"))
+                }
+                (fate, _) => matches!(fate, Fate::Create),
+            };
+        let newly: BTreeSet<&String> = match &self.baseline.config {
+            Some(earlier) => unset.difference(&earlier.unset).collect(),
+            None => unset.iter().filter(|_| self.scope.iter().any(could_get_a_blank)).collect(),
+        };
+        match newly.first() {
+            None => Ok(unset_note(unset)),
+            Some(first) => Err(Error::new(
+                Code::EnvMissingVariable,
+                format!("Not set, so Compose would deploy a blank: {}.", listed(&newly)),
+                format!("Set it with update_stack_env or in `env`. If blank is meant, write ${{{first}:-}}."),
+            )),
+        }
+    }
+
+    pub(super) async fn check_obstacles(&self, fates: &BTreeMap<&str, Fate>) -> Result<()> {
+        let all = &self.stack.scene.containers;
+        let is_leaving = |one: &Listed| self.containers.iter().any(|own| own.id == one.id);
+        let mut ports: Vec<(HostPort, &str)> = Vec::new();
+        for service in self.scope.iter().filter(|service| service.replicas() > 0) {
+            for port in service.ports() {
+                if let Some((_, other)) = ports.iter().find(|(taken, by)| taken.overlaps(&port) && *by != service.name)
+                {
+                    return Err(port.taken_by(self.host, &format!("both {other} and {}", service.name)));
+                }
+                ports.push((port, service.name));
+            }
+            if let Some(other) =
+                all.iter().find(|one| service.settings["container_name"] == one.name() && !is_leaving(one))
+            {
+                let message = format!("The container_name of {} is taken by {}.", service.name, other.in_words());
+                return Err(Error::new(
+                    Code::ContainerNameConflict,
+                    message,
+                    "Remove that container, or choose another name.",
+                ));
+            }
+        }
+        let wanted: Vec<HostPort> =
+            ports.iter().filter(|(_, by)| !matches!(fates[by], Fate::Stays)).map(|(port, _)| *port).collect();
+        if let Some((port, holder)) = self.host.taken_port(&wanted, all, &is_leaving).await {
+            return Err(port.taken_by(self.host, &holder));
+        }
+        self.check_externals().await
+    }
+
+    async fn check_externals(&self) -> Result<()> {
+        let mut externals = BTreeSet::new();
+        for service in &self.scope {
+            let volumes = service
+                .list("volumes")
+                .iter()
+                .filter(|it| it["type"] == "volume")
+                .filter_map(|it| it["source"].as_str());
+            let networks = service.settings["networks"].as_object().into_iter().flat_map(|networks| networks.keys());
+            let volumes = volumes.map(|key| ("volume", self.config.volume(key)));
+            let all = volumes.chain(networks.map(|key| ("network", self.config.network(key))));
+            externals.extend(
+                all.filter(|(_, it)| it["external"] == true)
+                    .filter_map(|(kind, it)| Some((kind, it["name"].as_str()?))),
+            );
+        }
+        for (kind, name) in externals {
+            if self
+                .host
+                .get(&ApiPath::new([&format!("{kind}s"), name]))
+                .await
+                .is_err_and(|error| error.code == Code::NotFound)
+            {
+                let code = if kind == "volume" { Code::VolumeNotFound } else { Code::NetworkNotFound };
+                return Err(Error::new(
+                    code,
+                    format!("The external {kind} {name} does not exist."),
+                    "Create it, or mend its name.",
+                ));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,49 @@
+//! Compose stacks. `find` discovers them, `edit` validates new files, and `deploy` plans a deploy and its way back.
+
+mod action;
+mod commands;
+mod config;
+mod delete;
+mod deploy;
+mod edit;
+mod file;
+mod find;
+mod lifecycle;
+mod project;
+mod read;
+mod risks;
+mod shape;
+mod status;
+mod write;
+
+use std::collections::BTreeSet;
+
+use quaymaster_model::{Code, Definition, Error, Result};
+
+pub use deploy::undo;
+pub use edit::check_file_change;
+pub use read::preflight;
+
+pub fn tools() -> Vec<Definition> {
+    vec![
+        Definition::of::<read::ListStacks>(),
+        Definition::of::<read::GetStack>(),
+        Definition::of::<write::ValidateCompose>(),
+        Definition::of::<write::CreateStack>(),
+        Definition::of::<write::UpdateStackFiles>(),
+        Definition::of::<action::StackAction>(),
+        Definition::of::<action::ServiceAction>(),
+        Definition::of::<delete::DeleteStack>(),
+    ]
+}
+
+fn require_services(stack: &find::Stack, wanted: &[String], known: &[&str]) -> Result<()> {
+    let Some(unknown) = wanted.iter().find(|name| !known.contains(&name.as_str())) else { return Ok(()) };
+    let known: BTreeSet<&str> = known.iter().copied().collect();
+    let message = format!("Stack {} has no service `{unknown}`.", stack.name);
+    Err(Error::new(Code::NotFound, message, format!("It has: {}.", listed(known))))
+}
+
+fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.as_ref().to_owned()).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,139 @@
+//! What of a service or a container bears on data and on the host's safety, in one form for both.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use quaymaster_model::docker::Blueprint;
+use quaymaster_model::files::path;
+
+use super::config::Service;
+use crate::prelude::*;
+
+const ENGINE_SOCKETS: [&str; 3] = ["/var/run/docker.sock", "/run/docker.sock", "/run/podman/podman.sock"];
+/// Whoever can write in one of these is root on the host.
+const SYSTEM_FOLDERS: [&str; 8] = ["/etc", "/root", "/boot", "/usr", "/bin", "/lib", "/var/lib/docker", "/dev"];
+const NOT_DATA: [&str; 7] = ["/dev", "/sys", "/proc", "/run", "/var/run", "/etc/localtime", "/etc/timezone"];
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+pub enum Source {
+    #[strum(to_string = "volume {0}")]
+    Volume(String),
+    /// A container's has a name, and a service's has none yet.
+    #[strum(to_string = "an anonymous volume")]
+    Anonymous(Option<String>),
+    #[strum(to_string = "{0}")]
+    Bind(String),
+}
+
+#[derive(Clone)]
+pub struct Mount {
+    pub source: Source,
+    pub is_writable: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Shape {
+    /// By their paths in the container.
+    pub mounts: BTreeMap<String, Mount>,
+    /// The ways in which it can take over the host.
+    pub powers: BTreeSet<String>,
+}
+
+impl Mount {
+    pub fn holds_data(&self) -> bool {
+        let is_system =
+            |at: &String| at.ends_with(".sock") || NOT_DATA.iter().any(|folder| path::is_within(at, folder));
+        self.is_writable && !matches!(&self.source, Source::Bind(at) if is_system(at))
+    }
+}
+
+impl Shape {
+    pub fn of_service(service: Service<'_>) -> Self {
+        let (mut shape, settings) = (Self::default(), service.settings);
+        for mount in service.list("volumes") {
+            let (named, is_writable) = (Service::text_of(&mount["source"]), mount["read_only"] != true);
+            let source = match (mount["type"].as_str(), named) {
+                (Some("bind"), Some(at)) => Source::Bind(at),
+                (Some("volume"), None) => Source::Anonymous(None),
+                (Some("volume"), Some(key)) => {
+                    let volume = service.config.volume(&key);
+                    shape
+                        .powers
+                        .extend(volume["driver_opts"]["device"].as_str().and_then(|at| power_of(at, is_writable)));
+                    Source::Volume(Service::text_of(&volume["name"]).unwrap_or(key))
+                }
+                _ => continue,
+            };
+            shape.mount(&Service::text_of(&mount["target"]).unwrap_or_default(), source, is_writable);
+        }
+        let hooks = service.list("post_start").iter().chain(service.list("pre_stop"));
+        let is_privileged = [settings, &settings["build"]].into_iter().chain(hooks).any(|it| it["privileged"] == true);
+        shape.grant(is_privileged, &settings["cap_add"], &settings["pid"]);
+        shape.powers.extend((settings["use_api_socket"] == true).then(|| "the Docker socket".to_owned()));
+        shape
+            .powers
+            .extend(settings["provider"]["type"].as_str().map(|program| format!("the host's program {program}")));
+        shape
+    }
+
+    pub fn of_container(container: &Blueprint) -> Self {
+        let (mut shape, host) = (Self::default(), &container.settings["HostConfig"]);
+        let source = |name: &str| match name {
+            _ if name.starts_with('/') => Source::Bind(name.to_owned()),
+            _ if name.len() == 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+                Source::Anonymous(Some(name.to_owned()))
+            }
+            _ => Source::Volume(name.to_owned()),
+        };
+        for bind in host["Binds"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+            if let [name, target, options @ ..] = &bind.split(':').collect::<Vec<_>>()[..] {
+                shape.mount(target, source(name), !options.iter().flat_map(|it| it.split(',')).any(|it| it == "ro"));
+            }
+        }
+        for mount in host["Mounts"].as_array().into_iter().flatten() {
+            if let (Some(name), Some(target)) =
+                (mount["Source"].as_str().filter(|it| !it.is_empty()), mount["Target"].as_str())
+            {
+                shape.mount(target, source(name), mount["ReadOnly"] != true);
+            }
+        }
+        shape.grant(host["Privileged"] == true, &host["CapAdd"], &host["PidMode"]);
+        shape
+    }
+
+    pub fn data(&self) -> impl Iterator<Item = (&str, &Source)> {
+        self.mounts
+            .iter()
+            .filter(|(_, mount)| mount.holds_data())
+            .map(|(target, mount)| (target.as_str(), &mount.source))
+    }
+
+    fn mount(&mut self, target: &str, source: Source, is_writable: bool) {
+        let source = if let Source::Bind(at) = source { Source::Bind(path::normal("/", &at)) } else { source };
+        if let Source::Bind(at) = &source {
+            self.powers.extend(power_of(at, is_writable));
+        }
+        self.mounts.insert(path::normal("/", target), Mount { source, is_writable });
+    }
+
+    fn grant(&mut self, is_privileged: bool, capabilities: &Value, process_namespace: &Value) {
+        self.powers.extend(is_privileged.then(|| "privileged mode".to_owned()));
+        self.powers.extend((process_namespace == "host").then(|| "the host's processes".to_owned()));
+        let names = capabilities.as_array().into_iter().flatten().filter_map(Value::as_str);
+        let names = names.map(|name| name.to_uppercase().trim_start_matches("CAP_").to_owned());
+        let mighty = names.filter(|name| ["ALL", "SYS_ADMIN", "SYS_MODULE", "SYS_RAWIO"].contains(&name.as_str()));
+        self.powers.extend(mighty.map(|name| format!("the capability {name}")));
+    }
+}
+
+/// A socket takes orders even through a read-only mount.
+pub fn power_of(source: &str, is_writable: bool) -> Option<String> {
+    let source = &path::normal("/", source);
+    let is_socket = ["docker.sock", "podman.sock", "containerd.sock"].contains(&path::name(source));
+    if source == "/" {
+        Some("a mount of /".to_owned())
+    } else if is_socket || ENGINE_SOCKETS.iter().any(|socket| path::is_within(socket, source)) {
+        Some("the Docker socket".to_owned())
+    } else {
+        (is_writable && SYSTEM_FOLDERS.contains(&source.as_str())).then(|| format!("write access to {source}"))
+    }
+}
