@@ -22,7 +22,7 @@ impl Engine {
     }
 
     async fn dispatch(self: &Arc<Self>, call: Call, client: &dyn Client) -> Result<Response> {
-        let view = View { engine: self, caller: &call.caller, client: Some(client) };
+        let view = View { engine: self, caller: &call.caller, client: Some(client), seed: Default::default() };
         let (mut name, mut given) = (call.tool, call.arguments);
         let mut outer: Option<Shared> = None;
         let mut may_change = true;

@@ -1,17 +1,18 @@
 //! The engine as a tool sees it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use quaymaster_model::context::{Server, Watch};
 use quaymaster_model::fence::Fence;
-use quaymaster_model::operation::{Operation, OperationFilter};
+use quaymaster_model::operation::{Operation, OperationFilter, Seed};
 use quaymaster_model::place::Place;
 use quaymaster_model::plan::Mode;
 use quaymaster_model::updates::{Check, Freshness, PulledImage};
 use quaymaster_model::{Answer, Caller, Definition, Host, HostName, OperationId, Plan, Result};
 use quaymaster_text::mask::Masker;
 
+use crate::state::random_name;
 use crate::{Client, Engine};
 
 pub struct View<'a> {
@@ -19,6 +20,8 @@ pub struct View<'a> {
     pub caller: &'a Caller,
     /// Absent when no request is open, as when an approved plan is checked again.
     pub client: Option<&'a dyn Client>,
+    /// Drawn on first use, unless an earlier plan of the same call has one.
+    pub seed: OnceLock<Seed>,
 }
 
 #[async_trait]
@@ -41,6 +44,10 @@ impl Server for View<'_> {
 
     fn masker(&self) -> Arc<Masker> {
         self.engine.exit.masker()
+    }
+
+    fn entropy(&self) -> [u8; 32] {
+        self.engine.keys.entropy(self.seed.get_or_init(|| Seed(random_name(32))))
     }
 
     async fn fence(&self, host: &HostName, place: &Place) -> Result<Fence> {

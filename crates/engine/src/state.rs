@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use quaymaster_model::operation::{Digest, Owner};
+use quaymaster_model::operation::{Digest, Owner, Seed};
 use quaymaster_text::mask::TagKey;
 use serde_json::Value;
 use tempfile::NamedTempFile;
@@ -53,6 +53,10 @@ impl Keys {
 
     pub fn tag_key(&self) -> TagKey {
         TagKey::new(blake3::derive_key("quaymaster mask tags", &self.0))
+    }
+
+    pub fn entropy(&self, seed: &Seed) -> [u8; 32] {
+        *blake3::keyed_hash(&blake3::derive_key("quaymaster generated secrets", &self.0), seed.0.as_bytes()).as_bytes()
     }
 
     pub fn digest(&self, mut value: Value) -> Digest {

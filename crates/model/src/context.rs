@@ -51,6 +51,8 @@ pub trait Server: Send + Sync {
     /// Knows the secrets of everything inspected so far. Only a tool that searches or cuts text
     /// needs it, since every reply is masked on its way out.
     fn masker(&self) -> Arc<Masker>;
+    /// Secret and random, but the same from a plan's preview to its run.
+    fn entropy(&self) -> [u8; 32];
 
     /// What file tools must keep away from in a place.
     async fn fence(&self, host: &HostName, place: &Place) -> Result<Fence>;

@@ -84,6 +84,11 @@ impl Position {
     }
 }
 
+/// With the state's key, gives the secrets that a plan generates, so that planning again gives the same plan.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Seed(pub String);
+
 /// One run of a Quaymaster process.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -119,6 +124,8 @@ pub struct Operation {
     /// The operation with which it was approved.
     #[serde(default)]
     pub part_of: Option<OperationId>,
+    #[serde(default)]
+    pub seed: Option<Seed>,
 
     /// Of the caller, the host, the tool and its arguments.
     pub call: Digest,

@@ -33,6 +33,7 @@ impl Engine {
             undoes: plan.undoes.clone(),
             undone_by: None,
             part_of: None,
+            seed: None,
             call: call.clone(),
             fingerprint: preview::fingerprint(&self.keys, call, plan),
             need: None,

@@ -196,7 +196,12 @@ impl Engine {
             return Err(not_waiting(&operation));
         }
         let operation = self.start_if_approved(operation).await?;
-        let view = View { engine: self, caller: &Caller::Shell(user.to_owned()), client: Some(client) };
+        let view = View {
+            engine: self,
+            caller: &Caller::Shell(user.to_owned()),
+            client: Some(client),
+            seed: Default::default(),
+        };
         let can_run = self.journal.is_alive(&operation.owner);
         view.follow(
             id,

@@ -76,6 +76,10 @@ impl<'a> Request<'a> {
             Ok(Some(earlier)) if is_repeat_of(&earlier, self.shared.confirm) => {
                 Ok(Some(self.repeat(&earlier.id).await))
             }
+            Ok(Some(Operation { state: State::Pending, seed: Some(seed), .. })) => {
+                self.view.seed.get_or_init(|| seed);
+                Ok(None)
+            }
             _ => Ok(None),
         }
     }
@@ -84,7 +88,8 @@ impl<'a> Request<'a> {
         let engine = self.view.engine;
         let mode = engine.mode(&plan.host);
         let rationale = self.shared.rationale.as_deref().map(|text| engine.exit.line(text));
-        let draft = Operation { rationale, ..engine.draft(self.view.caller, self.tool.name, &self.call, &plan)? };
+        let seed = self.view.seed.get().cloned();
+        let draft = Operation { rationale, seed, ..engine.draft(self.view.caller, self.tool.name, &self.call, &plan)? };
         let stopped = match plan.steps.as_slice() {
             [only] if let Action::Cancel(id) = &only.action => Some(engine.current(id).await?),
             _ => None,

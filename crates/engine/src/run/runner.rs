@@ -148,7 +148,8 @@ impl<'a> Runner<'a> {
     pub(super) async fn call_again(&self, order: &Order, leave: Leave) -> Result<Outcome> {
         let tool = self.engine.tool(&self.operation.tool)?;
         let host = (tool.reach != Reach::Server).then_some(self.engine.connection(&self.operation.host)?);
-        View { engine: self.engine, caller: &self.operation.caller, client: None }
+        let seed = self.operation.seed.clone().map(Into::into).unwrap_or_default();
+        View { engine: self.engine, caller: &self.operation.caller, client: None, seed }
             .invoke(tool, host, &order.arguments, leave)
             .await
     }

@@ -16,6 +16,8 @@ const NOT_UTF8: char = '\0';
 pub enum EditError {
     /// Compose reads no UTF-16.
     NotUtf8,
+    /// To Compose it is all one line, so replacing a value would drop the entries after it.
+    LoneCarriageReturns,
     Syntax(ParseError),
     InvalidKey,
     Nul,
@@ -27,6 +29,7 @@ impl fmt::Display for EditError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotUtf8 => f.write_str("it is UTF-16 or binary, which Compose cannot read"),
+            Self::LoneCarriageReturns => f.write_str("its lines end in CR alone, which Compose takes for one line"),
             Self::Syntax(error) => error.fmt(f),
             Self::InvalidKey => f.write_str("a key has only letters, digits and _ . - [ ]"),
             Self::Nul => f.write_str("no variable can hold a NUL character"),
@@ -45,6 +48,10 @@ impl EnvFile {
     pub fn read(bytes: &[u8]) -> Result<Self, EditError> {
         if bytes.contains(&0) || Encoding::of(bytes).is_ok_and(Encoding::is_utf16) {
             return Err(EditError::NotUtf8);
+        }
+        let body = bytes.trim_ascii_end();
+        if body.contains(&b'\r') && !body.contains(&b'\n') {
+            return Err(EditError::LoneCarriageReturns);
         }
         let mut text = String::with_capacity(bytes.len());
         for chunk in bytes.utf8_chunks() {

@@ -16,6 +16,7 @@ use crate::mask::{Secret, secrets_in_text, secrets_in_variables};
 pub use file::{EditError, EnvFile};
 pub use hidden::CopyError;
 use syntax::Statements;
+pub use syntax::is_key;
 pub use variables::Variables;
 
 /// Values that refer to each other can double in size with every line.

@@ -83,7 +83,11 @@ impl Iterator for Statements<'_> {
     }
 }
 
-pub(super) fn is_key_character(character: char) -> bool {
+pub fn is_key(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(is_key_character)
+}
+
+fn is_key_character(character: char) -> bool {
     character.is_alphanumeric() || "_.-[]".contains(character)
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 
 use super::file::{EditError, EnvFile};
-use super::syntax::{Statement, is_key_character};
+use super::syntax::{Statement, is_key};
 use super::{MOST_SUBSTITUTED_BYTES, interpolate};
 
 #[derive(Clone)]
@@ -54,7 +54,7 @@ impl Variables {
 
     /// The value is literal. A new key goes before the first entry that refers to it, since references only look up.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), EditError> {
-        if key.is_empty() || !key.chars().all(is_key_character) {
+        if !is_key(key) {
             return Err(EditError::InvalidKey);
         }
         if value.contains('\0') {

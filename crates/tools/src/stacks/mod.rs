@@ -6,14 +6,17 @@ mod config;
 mod delete;
 mod deploy;
 mod edit;
+mod env;
 mod file;
 mod find;
+mod image;
 mod lifecycle;
 mod project;
 mod read;
 mod risks;
 mod shape;
 mod status;
+mod variables;
 mod write;
 
 use std::collections::BTreeSet;
@@ -31,6 +34,8 @@ pub fn tools() -> Vec<Definition> {
         Definition::of::<write::ValidateCompose>(),
         Definition::of::<write::CreateStack>(),
         Definition::of::<write::UpdateStackFiles>(),
+        Definition::of::<env::UpdateStackEnv>(),
+        Definition::of::<image::SetServiceImage>(),
         Definition::of::<action::StackAction>(),
         Definition::of::<action::ServiceAction>(),
         Definition::of::<delete::DeleteStack>(),

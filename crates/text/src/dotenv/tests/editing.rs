@@ -62,6 +62,7 @@ fn a_key_is_set_in_the_file_where_it_counts() {
 #[test]
 fn what_compose_could_not_read_is_refused() {
     assert_eq!(EnvFile::read(b"\xff\xfeA\0=\x001\0").err(), Some(EditError::NotUtf8));
+    assert_eq!(EnvFile::read(b"A=1\rB=2\r").err(), Some(EditError::LoneCarriageReturns));
     assert!(matches!(EnvFile::read(b"A=1\nB='open"), Err(EditError::Syntax(error)) if error.line == 2));
     for key in ["", "A B", "A=1\nB", "#A"] {
         assert_eq!(one_file("").set(key, "1"), Err(EditError::InvalidKey));
