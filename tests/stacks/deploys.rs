@@ -82,7 +82,8 @@ fn a_user_who_reaches_docker_through_sudo_deploys_as_root() {
 #[test]
 fn a_service_that_needs_a_few_restarts_is_given_them() {
     let site = Site::local();
-    let stubborn = "command: sh -c 'echo >>/tmp/n; [ $$(wc -l </tmp/n) -gt 4 ] && exec sleep 9000', restart: always";
+    let stubborn =
+        "command: [sh, -c, 'echo >>/tmp/n; [ $$(wc -l </tmp/n) -gt 4 ] && exec sleep 9000'], restart: always";
     site.write("compose.yaml", format!("services:\n  web: {{image: lab/busybox, stop_signal: SIGKILL, {stubborn}}}\n"));
     site.act(&mut site.serve(), "deploy").succeeded();
     assert_eq!(site.field("web", "RestartCount"), "4");

@@ -130,6 +130,10 @@ fn a_newly_unset_variable_stops_the_deploy(site: &Site) {
     // The shell's own USER must not reach Compose.
     site.change(&mut server, "update_stack_files", json!({"compose": with(""), "deploy": true})).succeeded();
     assert_eq!(site.exec("web", "echo $WHO"), "nobody");
+
+    site.write(".env", "OLD=set\n").up(&with(""));
+    site.sh("rm .env");
+    site.act(&mut server, "deploy").fails("env_missing_variable").has("OLD");
 }
 
 #[test]

@@ -17,8 +17,8 @@ fn folders_and_projects_are_found(site: &Site) {
     let folder = name.replace("st", "S.T");
     site.write(&format!("../{folder}2/docker-compose.yml"), &app)
         .write("../broken/compose.yaml", "# first\nservices: [\n");
-    site.write("../named/compose.yaml", format!("\u{feff}name: ${{N}}\r\n{}", app.replace('\n', "\r\n")));
-    site.write("../named/.env", format!("N={name}3\r\n")).write("../empty/notes.txt", "");
+    site.write("../named/compose.yaml", format!("\u{feff}name: ${{APP}}\r\n{}", app.replace('\n', "\r\n")));
+    site.write("../named/.env", format!("APP={name}3\r\n")).write("../empty/notes.txt", "");
     site.write("../listed/.env", format!("COMPOSE_FILE=a.yml:b.yml\nCOMPOSE_PROJECT_NAME={name}4\n"));
     site.write("../listed/a.yml", &app).write("../listed/b.yml", app.replace("web", "db"));
     let mut server = site.serve();

@@ -175,7 +175,9 @@ impl Operation {
 
     /// Whether the two must take turns. A change to a stack also waits for one to its files or its containers.
     pub fn acts_on_same(&self, other: &Self) -> bool {
-        let is_on_stack = [self, other].iter().any(|one| matches!(one.subject, Subject::Stack(_)));
+        let is_within = |one: &Self| matches!(one.subject, Subject::Container(_) | Subject::Folder { .. });
+        let holds = |one: &Self, other: &Self| matches!(one.subject, Subject::Stack(_)) && is_within(other);
+        let is_on_stack = holds(self, other) || holds(other, self);
         self.subject == other.subject || (is_on_stack && self.stack.is_some() && self.stack == other.stack)
     }
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from benchmarks.context import Context
 from benchmarks.report import Row
-from benchmarks.rows import commands, files, footprint, images, logs, reads, start, stats
+from benchmarks.rows import commands, files, footprint, images, logs, reads, stacks, start, stats
 
 # --help shows each function's docstring.
 GROUPS: dict[str, Callable[[Context], Iterator[Row]]] = {
@@ -19,6 +19,8 @@ GROUPS: dict[str, Callable[[Context], Iterator[Row]]] = {
     "ssh": commands.over_ssh,
     "stats": stats.all_containers,
     "images": images.check_all,
+    "stacks": stacks.listing,
+    "deploy": stacks.deploy,
     "flood": commands.flood,
     "memory": footprint.idle_memory,
     "folding": logs.folded_size,

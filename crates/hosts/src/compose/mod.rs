@@ -43,7 +43,9 @@ impl Connection {
         let mount = json!({ "Type": "bind", "Source": folder, "Target": "/doomed" });
         let access = json!({ "Mounts": [mount], "CapAdd": ["DAC_OVERRIDE", "FOWNER"] });
         let helper = self.helper(HelperSpec { access, is_kept: false, may_pull: true }).await?;
-        let output = self.change(&helper.place(User::Default), "find /doomed -mindepth 1 -delete", DELETING).await?;
+        let output = self
+            .change(&helper.place(User::Default), "find /doomed -mindepth 1 -maxdepth 1 -exec rm -rf {} +", DELETING)
+            .await?;
         match output.text().lines().next().filter(|_| output.code != 0) {
             None => Ok(()),
             Some(complaint) => {

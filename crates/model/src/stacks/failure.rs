@@ -82,7 +82,7 @@ const RULES: &[(Code, &[&str], &str)] = &[
         &["dependency failed to start", "didn't complete successfully"],
         "Mend the service that it depends on.",
     ),
-    (Code::ComposeYaml, &["yaml: ", "go-yaml ", "top-level object must be"], "Mend the YAML there."),
+    (Code::ComposeYaml, &[" yaml: ", "go-yaml ", "top-level object must be"], "Mend the YAML there."),
 ];
 
 /// The lines that are neither warnings nor progress.
@@ -100,8 +100,8 @@ pub fn classify(output: &str, otherwise: Code) -> Error {
     let start = lines.iter().rposition(|line| !line.starts_with([' ', '\t'])).unwrap_or(lines.len().saturating_sub(1));
     let cause = lines[start..].iter().map(|line| line.trim()).collect::<Vec<_>>().join(" ");
     let cause = cause.replace("Error response from daemon: ", "");
-    let words = cause.to_lowercase();
-    let is_lost_network = words.starts_with("network ") && words.ends_with("not found");
+    let words = format!(" {}", cause.to_lowercase());
+    let is_lost_network = words.starts_with(" network ") && words.ends_with("not found");
     let fits = |(code, phrases, _): &&(Code, &[&str], &str)| match code {
         Code::EnvFileMissing if !words.contains("no such file") && !words.contains("find env file") => false,
         Code::NetworkNotFound if is_lost_network => true,

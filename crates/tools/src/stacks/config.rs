@@ -210,9 +210,13 @@ fn explain(remarks: &str, project: &Project, files: &Survey) -> Error {
     }
 }
 
+fn is_about_yaml(message: &str) -> bool {
+    failure::classify(message, Code::ComposeInvalid).code == Code::ComposeYaml
+}
+
 /// Compose gives a line, or a path of keys, or only the value that it stumbled on.
 fn line_in(message: &str, text: &str) -> Option<usize> {
-    if message.contains("yaml: ") {
+    if is_about_yaml(message) {
         return LINE.captures(message)?[1].parse().ok();
     }
     let quoted: Vec<&str> =
@@ -236,8 +240,7 @@ fn line_in(message: &str, text: &str) -> Option<usize> {
 
 /// Compose quotes the lines of any file that it is pointed at, and pieces of values, which no mask can match.
 fn without_quotations(message: &str, project: &Project, files: &Survey, texts: &[(&str, String)]) -> String {
-    if let Some(line) = LINE.find(message).filter(|_| message.starts_with("failed to ") && !message.contains("yaml: "))
-    {
+    if let Some(line) = LINE.find(message).filter(|_| message.starts_with("failed to ") && !is_about_yaml(message)) {
         return format!("{} is not valid in an env file.", &message[..line.end()]);
     }
     let variables = project::variables(project, files);

@@ -129,7 +129,7 @@ fn changed_keys(old: &Value, new: &Value) -> BTreeSet<String> {
 }
 
 /// The variables that the service sets to something else than its container has.
-pub fn changed_variables(service: Service<'_>, container: &Container) -> BTreeSet<String> {
+fn changed_variables(service: Service<'_>, container: &Container) -> BTreeSet<String> {
     let has = |name: &str, value: String| container.list("/Config/Env").contains(&format!("{name}={value}").into());
     let wanted = service.settings["environment"].as_object().into_iter().flatten();
     wanted

@@ -76,7 +76,7 @@ impl<'a> Deploy<'a> {
         let fates = deploy.forecast();
         let mut plan = edit.saving(host, &deploy.project.name, summary).await?;
         plan.notes.extend(fates.iter().filter_map(|(service, fate)| fate.in_words(service)));
-        plan.notes.extend(deploy.check_variables(&fates)?);
+        plan.notes.extend(deploy.check_variables(configs.before.as_ref())?);
         deploy.check_obstacles(&fates).await?;
 
         let mut risks = Risks::default();

@@ -2,33 +2,28 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use quaymaster_model::docker::{ApiPath, HostPort, Listed};
+use quaymaster_model::docker::{ApiPath, Container, HostPort, Listed};
 
 use super::Deploy;
-use super::forecast::{Fate, changed_variables};
+use super::forecast::Fate;
 use crate::prelude::*;
-use crate::stacks::config::Service;
+use crate::stacks::config::{Config, Service};
 use crate::stacks::edit::unset_note;
 use crate::stacks::listed;
 
 impl Deploy<'_> {
     /// Compose only warns of a variable that is not set, and deploys a blank. Returns a note on those that are old news.
-    pub(super) fn check_variables(&self, fates: &BTreeMap<&str, Fate>) -> Result<Option<String>> {
+    pub(super) fn check_variables(&self, before: Option<&Config>) -> Result<Option<String>> {
         let unset = &self.config.unset;
-        let could_get_a_blank =
-            |service: &Service<'_>| match (&fates[service.name], self.containers_of(service.name).first()) {
-                (Fate::Recreate(_), Some(container)) => {
-                    let command: Vec<Value> =
-                        service.list("command").iter().filter_map(Service::text_of).map(Value::from).collect();
-                    !changed_variables(*service, container).is_empty()
-                        || (!command.is_empty() && command != container.list("/Config/Cmd"))
-                }
-                (fate, _) => matches!(fate, Fate::Create),
-            };
-        let newly: BTreeSet<&String> = match &self.baseline.config {
-            Some(earlier) => unset.difference(&earlier.unset).collect(),
-            None => unset.iter().filter(|_| self.scope.iter().any(could_get_a_blank)).collect(),
+        // Where the files have been changed elsewhere, only the containers can tell whether a blank is new.
+        let is_harmless = |before: &&Config| {
+            let mut services = self.scope.iter().filter_map(|service| before.service(service.name));
+            services
+                .all(|service| self.containers_of(service.name).first().is_some_and(|one| !loses_text(service, one)))
         };
+        let earlier = self.baseline.config.as_ref().or(before.filter(is_harmless));
+        let newly: BTreeSet<&String> =
+            unset.iter().filter(|name| earlier.is_none_or(|it| !it.unset.contains(*name))).collect();
         match newly.first() {
             None => Ok(unset_note(unset)),
             Some(first) => Err(Error::new(
@@ -103,4 +98,16 @@ impl Deploy<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether a variable or the command would be new or shorter, as it is when a blank takes a value's place.
+fn loses_text(service: Service<'_>, container: &Container) -> bool {
+    let had = |name: &str| {
+        container.list("/Config/Env").iter().find_map(|it| it.as_str()?.strip_prefix(name)?.strip_prefix('='))
+    };
+    let variables = service.settings["environment"].as_object().into_iter().flatten();
+    let mut variables = variables.filter_map(|(name, value)| Some((had(name), Service::text_of(value)?)));
+    let command: usize = service.list("command").iter().filter_map(Service::text_of).map(|word| word.len()).sum();
+    let had_command: usize = container.list("/Config/Cmd").iter().filter_map(Value::as_str).map(str::len).sum();
+    variables.any(|(had, value)| had.is_none_or(|had| value.len() < had.len())) || (1..had_command).contains(&command)
 }
