@@ -47,10 +47,12 @@ impl Dice {
             let (quote, value) = (self.pick("||'|\"|\""), self.text());
             let entry = format!("{lead}{key}{joint}{quote}{value}{quote}{}", self.pick("\n|\n|\r\n| # it's\n| \n"));
             let is_one = |entries: Vec<dotenv::Entry>| entries.len() == 1;
-            // What is nested can be refused even where its value is not used, so every variable is tried both ways.
-            let is_valid =
-                |value: &str| dotenv::parse(&entry.replace(":?", ":-"), &|_| Some(value.into())).is_ok_and(is_one);
-            if is_valid("") && is_valid("1") {
+            // Compose 2 refuses a nested reference even where its value is not used, so each is made to be used.
+            let is_valid = |set: &str| {
+                let lookup = |name: &str| name.starts_with(set).then(|| "1".to_owned());
+                dotenv::parse(&entry.replace(":?", ":-"), &lookup).is_ok_and(is_one)
+            };
+            if ["", "SET", "none"].into_iter().all(is_valid) {
                 return entry;
             }
         }
