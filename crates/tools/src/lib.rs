@@ -4,7 +4,7 @@ mod catalog;
 mod commands;
 mod docker;
 mod files;
-pub mod images;
+mod images;
 mod logs;
 mod operations;
 mod server;

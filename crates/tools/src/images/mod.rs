@@ -7,5 +7,5 @@ mod standing;
 mod updates;
 mod usage;
 
-pub use due::{Due, due};
+pub use due::due;
 pub use updates::{CheckImageUpdates, ListImageUpdates};

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use quaymaster_model::Digest;
-use quaymaster_model::docker::{ApiPath, ImageReference};
+use quaymaster_model::docker::ImageReference;
 use quaymaster_model::registry::Platform;
 use quaymaster_model::updates::PulledImage;
 
@@ -62,10 +62,8 @@ async fn inspect<'a>(host: &dyn Host, names: BTreeSet<&'a str>) -> Result<Images
     let mut inspections = Vec::new();
     for name in names {
         inspections.push(async move {
-            match host.json::<Image>(&ApiPath::new(["images", name, "json"])).await {
-                Err(error) if error.code == Code::NotFound => Ok(None),
-                found => found.map(|image| Some((name, image))),
-            }
+            let image = host.image(name).await?.and_then(|raw| Image::deserialize(raw).ok());
+            Ok::<_, Error>(image.map(|image| (name, image)))
         });
     }
     let found: Vec<_> = stream::iter(inspections).buffer_unordered(MOST_AT_ONCE).try_collect().await?;
