@@ -87,7 +87,10 @@ fn planted_secrets_appear_in_no_reply_question_log_or_record() {
     let world = World::new();
     let mut calls = world.calls(&mut world.user.serve(&[]));
     // Reads first, while there is still something to read.
-    calls.sort_by_key(|call| (!call.is_read, call.arguments.to_string().contains("action")));
+    calls.sort_by_key(|call| {
+        let words = format!("{} {}", call.tool, call.arguments);
+        (!call.is_read, words.contains("delete_stack"), words.contains("action"))
+    });
     let mut seen = Vec::new();
     for mut call in calls {
         if call.arguments.get("name").or(call.arguments.get("container")).is_some() && call.arguments["host"] == "local"

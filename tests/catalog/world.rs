@@ -16,6 +16,8 @@ pub const SYSTEM_HOST: &str = "system";
 pub struct World {
     pub user: User,
     stack: String,
+    /// A stack that has files, and fails at once if it is deployed.
+    on_disk: String,
     running: Container,
     stopped: Container,
     operations: Vec<String>,
@@ -38,6 +40,11 @@ impl World {
         let stack = unique("world");
         let folder = user.write("stack/.env", format!("API_TOKEN={IN_ENV_FILE}\n")).parent().unwrap().to_owned();
         let all = SECRETS.join(" ");
+        let on_disk = unique("files");
+        let settings =
+            "image: 'lab/busybox:latest', env_file: .env, network_mode: none, command: [sh, -c, 'env; exit 1']";
+        user.write(&format!("stacks/{on_disk}/compose.yaml"), format!("services:\n  app: {{{settings}}}\n"));
+        user.write(&format!("stacks/{on_disk}/.env"), format!("API_TOKEN={IN_ENV_FILE}\n"));
         let member = |service: &str| {
             let options = [
                 format!("--label=com.docker.compose.project={stack}"),
@@ -64,7 +71,16 @@ impl World {
         let run = |more: &[&str]| user.run(&[&["call", "execute_command", "--yes"], more].concat()).operation();
         let process = run(&["host=local", &inside, "command=cat >/work/typed", "background=true"]);
         run(&[&format!("host={SYSTEM_HOST}"), "command=x=1"]);
-        Self { user, stack, running, stopped, operations: vec![done, pending], process, _systemd: Systemd::shared() }
+        Self {
+            user,
+            stack,
+            on_disk,
+            running,
+            stopped,
+            operations: vec![done, pending],
+            process,
+            _systemd: Systemd::shared(),
+        }
     }
 
     /// All that a tool could change here.
@@ -74,21 +90,28 @@ impl World {
         };
         let pending = self.user.run(&["call", "get_operation", &format!("id={}", self.operations[1])]);
         let inside = Engine::Local.docker(&["exec", &self.running.name, "sh", "-c", "ls -lR /work; cat /work/*"]);
-        let files = (std::fs::read(self.user.path("stack/.env")).unwrap(), inside);
+        let listing = self.user.program("ls").args(["-lAR", "--full-time", "stack", "stacks"]).output().unwrap();
+        let deployed = Engine::Local.docker(&["ps", "--all", "--quiet", &format!("--filter=name={}", self.on_disk)]);
+        let files = (listing.stdout, deployed, inside);
         format!("{:?}", (describe(&self.running), describe(&self.stopped), pending.field("state"), files))
     }
 
     /// The values to try for an argument. None for one that is best left out.
-    fn samples(&self, name: &str, schema: &Value) -> Option<Vec<Value>> {
+    fn samples(&self, tool: &Value, name: &str, schema: &Value) -> Option<Vec<Value>> {
         let texts = |texts: &[&str]| texts.iter().map(|&text| json!(text)).collect();
         Some(match name {
             "confirm" | "wait_seconds" | "rationale" | "host" | "container" => return None,
             _ if schema["enum"].is_array() => schema["enum"].as_array()?.clone(),
             _ if schema["type"] == "boolean" => vec![json!(true)],
+            "name" if tool["name"] == "create_stack" => texts(&["fresh"]),
+            "name" if is_for_stacks(tool) => texts(&[&self.on_disk, &self.stack]),
             "name" => texts(&[&self.running.name, &self.stopped.name, &self.stack]),
             "id" => self.operations.iter().map(|id| json!(id)).collect(),
             "section" => texts(&["all", "env", "labels", "health", "Args", "Args.3", "Config.Labels.remark"]),
-            "compose" => texts(&["services: {app: {image: \"${API_TOKEN}\", ports: [\"x${API_TOKEN}\"]}}"]),
+            "compose" => texts(&[
+                "services: {app: {image: 'lab/busybox:latest', network_mode: none, command: 'false'}}",
+                "services: {app: {image: lab/busybox, ports: ['x${API_TOKEN}']}}",
+            ]),
             "service" => texts(&["app"]),
             "tag" => texts(&["2.0"]),
             "variables" => vec![json!([{"key": "API_TOKEN", "value": "kiwi-Stoat-2208"}])],
@@ -132,7 +155,7 @@ impl World {
         }
         let mut bare = vec![aim];
         for name in &required {
-            let samples = self.samples(name, &schema["properties"][name]);
+            let samples = self.samples(tool, name, &schema["properties"][name]);
             bare = with(
                 &bare,
                 name,
@@ -141,8 +164,10 @@ impl World {
         }
         let optional =
             schema["properties"].as_object().unwrap().iter().filter(|(name, _)| !required.contains(&name.as_str()));
-        let varied =
-            optional.flat_map(|(name, schema)| with(&bare, name, &self.samples(name, schema).unwrap_or_default()));
+        // Each of these asks Compose, which takes its time.
+        let bases = if is_for_stacks(tool) { &bare[..1] } else { &bare[..] };
+        let varied = optional
+            .flat_map(|(name, schema)| with(bases, name, &self.samples(tool, name, schema).unwrap_or_default()));
         varied.chain(bare.clone()).collect()
     }
 
@@ -166,6 +191,12 @@ impl World {
         calls.extend(forwarded);
         calls
     }
+}
+
+fn is_for_stacks(tool: &Value) -> bool {
+    tool["name"].as_str().is_some_and(|name| {
+        ["stack", "compose", "service_action", "set_service"].iter().any(|part| name.contains(part))
+    })
 }
 
 pub struct ToolCall {

@@ -16,11 +16,9 @@ fn block(reply: &Reply, name: &str) -> String {
 }
 
 fn text_that_is_written_back_changes_no_byte(site: &Site) {
-    let compose = format!(
-        "\u{feff}# Shop\nx-e: &e {{A: \"1\"}}\nservices:\n  web:\n    image: lab/busybox   # pinned\n    stop_signal: SIGKILL\n    \
+    let compose =         "\u{feff}# Shop\nx-e: &e {A: \"1\"}\nservices:\n  web:\n    image: lab/busybox   # pinned\n    stop_signal: SIGKILL\n    \
          command:\n      - sh\n      - -c\n      - |\n        echo $$HOME\n        sleep 9000\n    environment:\n      <<: *e\n      \
-         # B: 2\n      API_TOKEN: fig-Walrus-9032\n      DSN: pg://u:${{DB_PASS}}@db/x\n    volumes: [{{type: tmpfs, target: /t, tmpfs: {{mode: 0750}}}}]\n"
-    )
+         # B: 2\n      API_TOKEN: fig-Walrus-9032\n      DSN: pg://u:${DB_PASS}@db/x\n    volumes: [{type: tmpfs, target: /t, tmpfs: {mode: 0750}}]\n"
     .replace('\n', "\r\n");
     let env = format!("# Keep\r\nDB_PASS={PASSWORD}\r\n\r\nexport MODE='blue'  # note\r\n");
     site.write("compose.yaml", &compose).write(".env", &env).sh("chmod 640 .env");
@@ -64,7 +62,7 @@ fn invalid_text_leaves_no_trace_and_has_its_line(site: &Site) {
         ("depends_on: [nobody]", "compose_invalid", "line 5"),
         ("user: ${WHO:?}", "env_missing_variable", "line 5"),
         ("env_file: gone.env", "env_file_missing", "line 5"),
-        ("env_file: bad.env", "compose_invalid", "bad.env"),
+        ("env_file: bad.env", "compose_invalid", "An env_file is not valid"),
     ] {
         let compose = format!("# A comment\nservices:\n  web:\n    image: lab/busybox\n    {settings}\n");
         for tool in ["validate_compose", "update_stack_files"] {
@@ -155,4 +153,19 @@ fn bad_arguments_are_refused_and_lose_nothing() {
         .fails("not_found")
         .has("web");
     assert_eq!(site.read(".env"), "A=1\n");
+}
+
+#[test]
+fn a_new_stack_gets_a_password_that_the_model_never_sees() {
+    let site = Site::local();
+    let compose = format!("services:\n  db: {{{IDLER}, environment: ['PW=${{PW:?}}']}}\n");
+    let arguments = site.aim(json!({"compose": compose, "env": "A=1", "generate": ["PW"], "deploy": true}));
+    let mut server = site.serve_in("ask");
+    let preview = server.call("create_stack", arguments.clone()).previews();
+    let result = server.confirm("create_stack", arguments).succeeded();
+    let password = site.exec("db", "echo $PW");
+    assert_eq!((password.len(), site.read(".env").trim_end()), (32, &*format!("A=1\nPW={password}")));
+    for reply in [preview, result, site.get(&mut site.serve())] {
+        reply.lacks(&password);
+    }
 }

@@ -14,7 +14,7 @@ use super::project;
 use crate::prelude::*;
 
 static UNSET: LazyLock<Regex> = LazyLock::new(|| regex(r#"The \\?"([^"\\]+)\\?" variable is not set"#));
-static LINE: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:line |at L)([0-9]+)"));
+static LINE: LazyLock<Regex> = LazyLock::new(|| regex(r"\b(?:line |at L)([0-9]+)"));
 static PATH: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"\b(?:services|volumes|networks|secrets|configs)[.\[][^ :']+"#));
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| regex(r#"["']([A-Za-z0-9_./:-]+)["']|[Pp]roperty ([^ ]+) is"#));
@@ -216,8 +216,8 @@ fn is_about_yaml(message: &str) -> bool {
 
 /// Compose gives a line, or a path of keys, or only the value that it stumbled on.
 fn line_in(message: &str, text: &str) -> Option<usize> {
-    if is_about_yaml(message) {
-        return LINE.captures(message)?[1].parse().ok();
+    if let Some(line) = LINE.captures(message) {
+        return line[1].parse().ok().filter(|_| is_about_yaml(message));
     }
     let quoted: Vec<&str> =
         QUOTED.captures_iter(message).filter_map(|it| Some(it.get(1).or(it.get(2))?.as_str())).collect();
@@ -240,8 +240,8 @@ fn line_in(message: &str, text: &str) -> Option<usize> {
 
 /// Compose quotes the lines of any file that it is pointed at, and pieces of values, which no mask can match.
 fn without_quotations(message: &str, project: &Project, files: &Survey, texts: &[(&str, String)]) -> String {
-    if let Some(line) = LINE.find(message).filter(|_| message.starts_with("failed to ") && !is_about_yaml(message)) {
-        return format!("{} is not valid in an env file.", &message[..line.end()]);
+    if let Some(line) = LINE.find(message).filter(|_| !is_about_yaml(message)) {
+        return format!("An env_file is not valid: {}.", &message[..line.end()]);
     }
     let variables = project::variables(project, files);
     let secrets = variables.iter().filter(|(name, value)| mask::is_secret_variable(name, value));

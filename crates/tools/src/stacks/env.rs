@@ -75,7 +75,7 @@ impl Tool for UpdateStackEnv {
 
         let removed = self.removed_keys(&env.variables, &assigned)?;
         let mut values = self.given_values(cx, &env.variables)?;
-        values.extend(self.generated_values(cx, &env.variables)?);
+        values.extend(generated_values(cx, &env.variables, &self.generate, &self.remove)?);
         for copied in &self.copy_from {
             let source = Stack::among(&stacks, cx.host()?, given(&copied.stack).unwrap_or(&self.name))?;
             values.push((&copied.key, copied.value(cx, source).await?));
@@ -112,16 +112,10 @@ impl UpdateStackEnv {
     fn assigned_keys(&self) -> Result<Vec<&str>> {
         let keys = self.variables.iter().map(|variable| &variable.key).chain(&self.generate);
         let keys: Vec<_> = keys.chain(self.copy_from.iter().map(|copied| &copied.key)).map(String::as_str).collect();
-        match keys.len() + self.remove.len() {
-            0 => return Err(Error::argument("No key is named.", "Give variables, remove, generate or copy_from.")),
-            1..=MOST_KEYS => {}
-            _ => return Err(Error::argument(format!("Over {MOST_KEYS} keys are named."), "Use update_stack_files.")),
+        if keys.is_empty() && self.remove.is_empty() {
+            return Err(Error::argument("No key is named.", "Give variables, remove, generate or copy_from."));
         }
-        // Not quoted: it may be a whole `KEY=secret`.
-        if !keys.iter().all(|key| is_key(key)) {
-            let message = "A key is empty, or has more than letters, digits and _ . - [ ].";
-            return Err(Error::argument(message, "Give the key and the value apart."));
-        }
+        check_keys(&keys.iter().copied().chain(self.remove.iter().map(String::as_str)).collect::<Vec<_>>())?;
         let mut seen = HashSet::new();
         let removed = self.remove.iter().filter(|key| !self.generate.contains(key)).map(String::as_str);
         match keys.iter().copied().chain(removed).find(|key| !seen.insert(*key)) {
@@ -149,16 +143,37 @@ impl UpdateStackEnv {
         }
         Ok(values)
     }
+}
 
-    fn generated_values(&self, cx: &Context<'_>, present: &Variables) -> Result<Vec<(&str, String)>> {
-        let values = present.values();
-        let is_taken = |key: &&String| values.get(*key).is_some_and(|value| !value.is_empty());
-        if let Some(key) = self.generate.iter().filter(is_taken).find(|key| !self.remove.contains(key)) {
-            let message = format!("{key} has a value, on which stored data may depend.");
-            return Err(Error::new(Code::Conflict, message, "Leave it, or list it in remove too, to replace it."));
-        }
-        Ok(self.generate.iter().map(|key| (key.as_str(), generate_secret(&cx.server.entropy(), key))).collect())
+pub fn check_keys(keys: &[&str]) -> Result<()> {
+    if keys.len() > MOST_KEYS {
+        return Err(Error::argument(format!("Over {MOST_KEYS} keys are named."), "Use update_stack_files."));
     }
+    // Not quoted: it may be a whole `KEY=secret`.
+    if !keys.iter().all(|key| is_key(key)) {
+        let message = "A key is empty, or has more than letters, digits and _ . - [ ].";
+        return Err(Error::argument(message, "Give the key and the value apart."));
+    }
+    Ok(())
+}
+
+pub fn generated_values<'k>(
+    cx: &Context<'_>,
+    present: &Variables,
+    keys: &'k [String],
+    replaced: &[String],
+) -> Result<Vec<(&'k str, String)>> {
+    let values = present.values();
+    let is_taken = |key: &&String| values.get(*key).is_some_and(|value| !value.is_empty());
+    if let Some(key) = keys.iter().filter(is_taken).find(|key| !replaced.contains(key)) {
+        let message = format!("{key} has a value, on which stored data may depend.");
+        return Err(Error::new(
+            Code::Conflict,
+            message,
+            "Leave it, or list it in update_stack_env's remove too, to replace it.",
+        ));
+    }
+    Ok(keys.iter().map(|key| (key.as_str(), generate_secret(&cx.server.entropy(), key))).collect())
 }
 
 impl Copied {
@@ -225,6 +240,6 @@ fn bad_mask(key: &str, refusal: &Refusal) -> Error {
     Error::new(code, message, next)
 }
 
-fn cannot_change(key: &str, why: &EditError) -> Error {
+pub fn cannot_change(key: &str, why: &EditError) -> Error {
     Error::argument(format!("{key} cannot be changed: {why}."), "Give another value, or use update_stack_files.")
 }

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use quaymaster_model::files::path;
+use quaymaster_text::dotenv::{EnvFile, Variables};
 use quaymaster_text::edit::overwrite;
 use quaymaster_text::fit::is_shortened;
 
 use super::edit::Edit;
 use super::file::{self, Role, StackFile};
 use super::find::{Scene, Stack};
-use super::{config, project};
+use super::{config, env, project};
 use crate::files::refusals;
 use crate::prelude::*;
 
@@ -55,6 +56,9 @@ pub struct CreateStack {
     compose: String,
     /// The .env text.
     env: Option<String>,
+    /// .env keys that get a random secret.
+    #[serde(default)]
+    generate: Vec<String>,
     #[serde(default)]
     deploy: bool,
 }
@@ -69,11 +73,11 @@ impl Tool for CreateStack {
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
         let (stacks, scene) = Stack::all(cx).await?;
         let mut stack = new_stack(&self.name, &scene)?;
+        let env = self.env_text(cx)?;
         let project = stack.project()?.clone();
         let exists = |what: String| Error::new(Code::Conflict, what, "Choose another name, or use update_stack_files.");
-        let is_in_the_way = |file: &&String| {
-            path::parent(file) == project.folder && (path::name(file) != ".env" || given(&self.env).is_some())
-        };
+        let is_in_the_way =
+            |file: &&String| path::parent(file) == project.folder && (path::name(file) != ".env" || env.is_some());
         if let Some(file) = scene.survey.files.keys().find(is_in_the_way) {
             return Err(exists(format!("{file} exists already.")));
         }
@@ -85,7 +89,7 @@ impl Tool for CreateStack {
                 next,
             ));
         }
-        let drafts = edit(cx, &stack, Some(&self.compose), given(&self.env).and(self.env.as_deref())).await?.drafts();
+        let drafts = edit(cx, &stack, Some(&self.compose), env.as_deref()).await?.drafts();
         stack.name = project::own_name(&project, &config::as_drafted(&stack, &drafts));
         if let Some(other) = stacks.iter().find(|other| other.name == stack.name) {
             return Err(exists(format!(
@@ -94,8 +98,25 @@ impl Tool for CreateStack {
                 other.folder().unwrap_or("a folder out of reach")
             )));
         }
-        let edit = edit(cx, &stack, Some(&self.compose), given(&self.env).and(self.env.as_deref())).await?;
+        let edit = edit(cx, &stack, Some(&self.compose), env.as_deref()).await?;
         edit.plan(cx, format!("Create stack {}", stack.name), self.deploy).await
+    }
+}
+
+impl CreateStack {
+    fn env_text(&self, cx: &Context<'_>) -> Result<Option<String>> {
+        let text = given(&self.env).and(self.env.clone());
+        if self.generate.is_empty() {
+            return Ok(text);
+        }
+        let file = EnvFile::read(text.unwrap_or_default().as_bytes());
+        let file = file.map_err(|why| Error::new(Code::ComposeInvalid, format!(".env: {why}."), "Mend that line."))?;
+        let mut variables = Variables::new(Vec::new(), file);
+        env::check_keys(&self.generate.iter().map(String::as_str).collect::<Vec<_>>())?;
+        for (key, value) in env::generated_values(cx, &variables, &self.generate, &[])? {
+            variables.set(key, &value).map_err(|why| env::cannot_change(key, &why))?;
+        }
+        Ok(variables.files().last().map(|file| String::from_utf8_lossy(file.bytes()).into_owned()))
     }
 }
 

@@ -16,12 +16,13 @@ impl Deploy<'_> {
     pub(super) fn check_variables(&self, before: Option<&Config>) -> Result<Option<String>> {
         let unset = &self.config.unset;
         // Where the files have been changed elsewhere, only the containers can tell whether a blank is new.
-        let is_harmless = |before: &&Config| {
-            let mut services = self.scope.iter().filter_map(|service| before.service(service.name));
+        let is_harmless = |config: &Config| {
+            let mut services = self.scope.iter().filter_map(|service| config.service(service.name));
             services
                 .all(|service| self.containers_of(service.name).first().is_some_and(|one| !loses_text(service, one)))
         };
-        let earlier = self.baseline.config.as_ref().or(before.filter(is_harmless));
+        let earlier =
+            self.baseline.config.as_ref().or(before.filter(|before| is_harmless(before) || is_harmless(self.config)));
         let newly: BTreeSet<&String> =
             unset.iter().filter(|name| earlier.is_none_or(|it| !it.unset.contains(*name))).collect();
         match newly.first() {
