@@ -41,8 +41,9 @@ impl World {
         let folder = user.write("stack/.env", format!("API_TOKEN={IN_ENV_FILE}\n")).parent().unwrap().to_owned();
         let all = SECRETS.join(" ");
         let on_disk = unique("files");
+        Engine::Local.docker(&["tag", "lab/busybox", &format!("{}/world:1.0", registry::REGISTRY)]);
         let settings =
-            "image: 'lab/busybox:latest', env_file: .env, network_mode: none, command: [sh, -c, 'env; exit 1']";
+            "image: '127.0.0.1:5000/world:1.0', env_file: .env, network_mode: none, command: [sh, -c, 'env; exit 1']";
         user.write(&format!("stacks/{on_disk}/compose.yaml"), format!("services:\n  app: {{{settings}}}\n"));
         user.write(&format!("stacks/{on_disk}/.env"), format!("API_TOKEN={IN_ENV_FILE}\n"));
         let member = |service: &str| {
@@ -109,7 +110,7 @@ impl World {
             "id" => self.operations.iter().map(|id| json!(id)).collect(),
             "section" => texts(&["all", "env", "labels", "health", "Args", "Args.3", "Config.Labels.remark"]),
             "compose" => texts(&[
-                "services: {app: {image: 'lab/busybox:latest', network_mode: none, command: 'false'}}",
+                "services: {app: {image: '127.0.0.1:5000/world:1.0', network_mode: none, command: 'false'}}",
                 "services: {app: {image: lab/busybox, ports: ['x${API_TOKEN}']}}",
             ]),
             "service" => texts(&["app"]),
@@ -187,7 +188,9 @@ impl World {
             is_read: false,
             arguments: json!({"tool": call.tool, "arguments": call.arguments}),
         };
-        let forwarded: Vec<ToolCall> = calls.iter().filter(|call| !call.is_read).map(through).collect();
+        let forwarded: Vec<ToolCall> = (calls.chunk_by(|one, next| one.tool == next.tool))
+            .filter_map(|of_one_tool| of_one_tool.first().filter(|call| !call.is_read).map(through))
+            .collect();
         calls.extend(forwarded);
         calls
     }

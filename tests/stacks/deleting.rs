@@ -64,3 +64,19 @@ fn a_folder_outside_the_stacks_folder_stays_and_a_protected_stack_is_refused() {
     site.change(&mut site.place.serve(), "delete_stack", json!({})).succeeded();
     assert_eq!((site.sh("ls").as_str(), site.owned("container").len()), ("compose.yaml\n", 0));
 }
+
+#[test]
+fn a_volume_or_another_stack_whose_data_is_in_the_folder_is_not_overlooked() {
+    let site = Site::local();
+    site.write("store/file", "data");
+    let volume = format!("volumes: {{vol: {{driver_opts: {{o: bind, type: none, device: {}}}}}}}", site.path("store"));
+    site.up(&format!("services:\n  db: {{{IDLER}, volumes: ['vol:/v']}}\n{volume}\n"));
+    let mut server = site.serve_in("auto");
+    let preview = site.change(&mut server, "delete_stack", json!({})).previews().has("goes with the folder");
+    preview.has(&format!("bind-mounted data {}", site.path("store")));
+    site.write(
+        "../player/compose.yaml",
+        format!("services:\n  a: {{{IDLER}, volumes: ['../{}/store:/m']}}\n", site.name),
+    );
+    site.change(&mut server, "delete_stack", json!({})).fails("conflict").has("stack player");
+}

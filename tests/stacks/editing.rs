@@ -169,3 +169,25 @@ fn a_new_stack_gets_a_password_that_the_model_never_sees() {
         reply.lacks(&password);
     }
 }
+
+#[test]
+fn compose_cannot_be_made_to_tell_a_secret() {
+    let site = Site::local();
+    site.write("../other.env", "API_TOKEN=sloe-Tapir-30417\nWORD=huntress\n")
+        .write(".env", format!("DB_PASS={PASSWORD}\n"));
+    site.write("compose.yaml", format!("services:\n  web: {{{IDLER}}}\n"));
+    let mut server = site.serve();
+    let mut validate = |compose: &str, env: Option<&str>| {
+        server.call("validate_compose", json!({"name": site.name, "compose": compose, "env": env}))
+    };
+    for variable in ["API_TOKEN", "WORD"] {
+        let probe = format!("services: {{a: {{image: x, ports: ['${{{variable}}}:80']}}}}");
+        site.write("part.yaml", &probe);
+        validate("include: [{path: part.yaml, env_file: ../other.env}]", None)
+            .fails("compose_invalid")
+            .lacks("Tapir")
+            .lacks("huntress");
+        validate("include: [{path: .env, env_file: ../other.env}]", Some(&probe)).fails("invalid_argument");
+    }
+    validate("name: ${DB_PASS}\nservices: {a: {image: x}}", None).fails("compose_invalid").lacks("otter");
+}

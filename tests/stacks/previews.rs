@@ -82,3 +82,59 @@ fn approval_is_bound_to_every_file_that_compose_reads() {
     site.change(&mut server, "stack_action", confirmed.clone()).previews();
     site.change(&mut server, "stack_action", confirmed).succeeded();
 }
+
+#[test]
+fn the_host_is_not_handed_over_by_other_routes() {
+    let site = Site::local();
+    let state = site.place.user.path(".local/state/quaymaster").display().to_string();
+    let mut server = site.serve();
+    for (settings, more, words) in [
+        ("secrets: [s]", "secrets: {s: {file: /var/run/docker.sock}}".to_owned(), "the Docker socket"),
+        ("configs: [c]", "configs: {c: {file: /}}".to_owned(), "a mount of /"),
+        ("configs: [c]", format!("configs: {{c: {{file: {state}}}}}"), "Quaymaster's own files"),
+        (
+            "volumes: ['vol:/v']",
+            format!("volumes: {{vol: {{driver_opts: {{o: bind, type: none, device: {state}}}}}}}"),
+            "own files",
+        ),
+        ("volumes_from: ['container:other']", String::new(), "every mount of container other"),
+        ("volumes: ['/etc/sudoers.d:/s']", String::new(), "write access to /etc/sudoers.d"),
+        ("volumes: ['/var/lib:/s']", String::new(), "write access to /var/lib"),
+        ("devices: [/dev/sda]", String::new(), "the device /dev/sda"),
+    ] {
+        let compose = format!("services:\n  web: {{{IDLER}, {settings}}}\n{more}");
+        server
+            .call("validate_compose", json!({"name": site.name, "compose": compose}))
+            .has("needs_a_person")
+            .has(words);
+    }
+    let usual = format!(
+        "services:\n  web: {{{IDLER}, devices: [/dev/dri], volumes: ['/etc/localtime:/etc/localtime', '/etc:/e:ro']}}\n"
+    );
+    server
+        .call("validate_compose", json!({"name": site.name, "compose": usual}))
+        .has("valid: true")
+        .lacks("needs_a_person");
+}
+
+#[test]
+fn what_a_deploy_would_leave_behind_or_not_apply_is_named() {
+    let site = Site::local();
+    let volume = |folder: &str| {
+        format!("volumes: {{vol: {{driver_opts: {{o: bind, type: none, device: {}}}}}}}\n", site.path(folder))
+    };
+    let web = format!("web: {{{IDLER}, volumes: ['vol:/v']");
+    site.write(".env", "COMPOSE_REMOVE_ORPHANS=true\n").sh("mkdir one two");
+    site.up(&format!("services:\n  {web}}}\n  db: {{{IDLER}, volumes: ['./data:/d', /anon]}}\n{}", volume("one")));
+    site.exec("web", "head -c 20000000 /dev/zero >/db.sqlite");
+    let compose =
+        format!("services:\n  {web}, user: nobody}}\n  pg: {{{IDLER}, volumes: ['./pg:/d']}}\n{}", volume("two"));
+    let mut careful = site.serve_in("auto");
+    let preview = site.deploy(&mut careful, &compose).previews().has("/data at /d").has("an anonymous volume at /anon");
+    preview.has("19MiB outside its mounts").has("keeps the driver_opts");
+    site.change(&mut careful, "update_stack_files", json!({"compose": compose})).previews().has("db goes");
+
+    site.write("compose.yaml", compose);
+    site.change(&mut careful, "stack_action", json!({"action": "deploy", "services": ["pg"]})).succeeded();
+    assert_eq!(site.field("db", "State.Status"), "running");
+}

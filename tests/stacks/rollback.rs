@@ -8,6 +8,8 @@ on_both_sites!(
     a_persons_own_edit_stays_while_the_containers_go_back,
     a_new_image_that_has_run_on_stored_data_is_kept,
     undo_goes_back_and_forth,
+    secrets_are_masked_in_the_log_and_stay_with_new_data,
+    an_inline_config_is_applied_and_rolled_back,
 );
 
 fn compose(mode: &str, more: &str) -> String {
@@ -171,4 +173,57 @@ fn a_removed_service_comes_back_when_the_deploy_fails() {
         [site.field("old", "Id"), site.field("old", "State.Status"), site.field("web", "State.Status")],
         [old, "running".into(), "running".into()]
     );
+}
+
+fn secrets_are_masked_in_the_log_and_stay_with_new_data(site: &Site) {
+    let app =
+        "image: lab/busybox, secrets: [login], command: [sh, -c, 'echo tried $$(cat /run/secrets/login); exit 1']";
+    let db = format!("{IDLER}, volumes: ['data:/d'], environment: ['PW=${{PW}}']");
+    site.write("login.txt", "pear-Lynx-55121\n").write(".env", "MODE=old\n");
+    site.write("compose.yaml", format!("services:\n  app: {{{app}}}\n  db: {{{db}}}\nvolumes: {{data: {{}}}}\nsecrets: {{login: {{file: login.txt}}}}\n"));
+    let arguments = json!({"generate": ["PW"], "variables": [{"key": "MODE", "value": "new"}], "deploy": true});
+    site.change(&mut site.serve(), "update_stack_env", arguments)
+        .fails("container_exited")
+        .has("tried <secret:")
+        .lacks("Lynx")
+        .has("removed");
+    let env = site.read(".env");
+    assert!(env.starts_with("MODE=old\nPW=") && env.len() > 40, "{env}");
+}
+
+fn an_inline_config_is_applied_and_rolled_back(site: &Site) {
+    let check = format!("healthcheck: {{test: grep -v bad /conf, {QUICKLY}}}");
+    let with = |text: &str| {
+        format!(
+            "services:\n  web: {{{IDLER}, configs: [conf], {check}}}\nconfigs: {{conf: {{content: '{text} $$5'}}}}\n"
+        )
+    };
+    site.up(&with("one"));
+    site.act(&mut site.serve_in("ask"), "deploy").previews().has("match the files");
+    let mut server = site.serve();
+    site.deploy(&mut server, &with("two")).succeeded();
+    site.change(&mut server, "update_stack_files", json!({"compose": with("bad")})).succeeded();
+    site.act(&mut server, "deploy").fails("unhealthy").has("Rolled back");
+    assert_eq!((site.exec("web", "cat /conf"), site.read("compose.yaml")), ("two $5".into(), with("two")));
+}
+
+#[test]
+fn a_stack_that_was_down_gets_its_files_back_unless_its_data_may_be_migrated() {
+    let site = Site::local();
+    let other = format!("{}:2", site.name);
+    site.engine.build(&other, "2");
+    let with = |image: &str, command: &str| {
+        format!(
+            "services:\n  db: {{image: '{image}', command: '{command}', stop_signal: SIGKILL, volumes: [./d:/d]}}\n"
+        )
+    };
+    let good = with("lab/busybox", "sleep 9000");
+    site.up(&good);
+    let mut server = site.serve();
+    site.act(&mut server, "down").succeeded();
+    site.change(&mut server, "update_stack_files", json!({"compose": with("lab/busybox", "false")})).succeeded();
+    site.act(&mut server, "deploy").fails("container_exited").has("compose.yaml is as it was");
+    assert_eq!(site.read("compose.yaml"), good);
+    site.change(&mut server, "update_stack_files", json!({"compose": with(&other, "false")})).succeeded();
+    site.act(&mut server, "deploy").fails("container_exited").has("Not rolled back");
 }

@@ -1,4 +1,4 @@
-//! Teaches the vault the secrets of a container and of its stack's env files.
+//! Teaches the vault the secrets of a container of its stack's env files, and of its Compose `secrets`.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -11,11 +11,13 @@ use quaymaster_model::place::{Place, User};
 use quaymaster_model::stacks::{ENV_FILES_LABEL, FOLDER_LABEL};
 use quaymaster_model::{Code, ContainerId, Host, Result};
 use quaymaster_text::{dotenv, mask, quote};
+use serde_json::Value;
 
 use crate::{Connection, Vault};
 
 const MOST_AT_ONCE: usize = 8;
 const AFTER_HANG: Duration = Duration::from_secs(60);
+const SEPARATOR: &str = "next file";
 const LARGEST_ENV_FILE: u64 = 4 << 20;
 /// Forgetting a source only means reading it again.
 const MOST_SOURCES: usize = 50_000;
@@ -69,21 +71,42 @@ impl Connection {
 
     /// Files that cannot be read have nothing to teach.
     pub(crate) async fn learn_env_files(&self, container: &Container) {
-        let paths = env_files(container);
+        let files = [(Layout::Env, env_files(container)), (Layout::Whole, secret_files(container))];
+        let files: Vec<(Layout, PathBuf)> =
+            files.into_iter().flat_map(|(layout, paths)| paths.into_iter().map(move |path| (layout, path))).collect();
         if self.docker().is_ok_and(|docker| docker.endpoint().is_on_this_machine()) {
-            self.learner.learn_local_files(paths);
-        } else if self.shells.opener.ssh.is_some() && !paths.is_empty() {
-            let read = |path: &PathBuf| {
+            self.learner.learn_local_files(files);
+        } else if self.shells.opener.ssh.is_some() && !files.is_empty() {
+            let read = |(_, path): &(Layout, PathBuf)| {
+                let path = quote::path(&path.to_string_lossy());
                 format!(
-                    "[ -f {0} ] && head -c {LARGEST_ENV_FILE} {0}; printf '\\000'\n",
-                    quote::path(&path.to_string_lossy())
+                    "[ -f {path} ] && head -c {LARGEST_ENV_FILE} {path} 2>/dev/null; printf '\\000{SEPARATOR}\\000'\n"
                 )
             };
-            if let Ok(files) = self.query(&Place::host(User::Docker), &paths.iter().map(read).collect::<String>()).await
+            if let Ok(output) =
+                self.query(&Place::host(User::Docker), &files.iter().map(read).collect::<String>()).await
             {
-                self.learner.vault.learn(files.text().split('\0').flat_map(dotenv::secrets));
+                let (text, separator) = (output.text(), format!("\0{SEPARATOR}\0"));
+                self.learner.vault.learn(
+                    files.iter().zip(text.split(&separator)).flat_map(|((layout, _), text)| layout.secrets(text)),
+                );
             }
         }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Layout {
+    Env,
+    /// The file is one secret.
+    Whole,
+}
+
+impl Layout {
+    fn secrets(self, text: &str) -> Vec<mask::Secret> {
+        let whole =
+            mask::Secret::new(text.trim()).filter(|_| matches!(self, Self::Whole) && !text.trim().contains('\n'));
+        whole.into_iter().chain(dotenv::secrets(text)).collect()
     }
 }
 
@@ -103,13 +126,13 @@ impl Learner {
         });
     }
 
-    fn learn_local_files(&self, paths: Vec<PathBuf>) {
-        for path in paths {
+    fn learn_local_files(&self, files: Vec<(Layout, PathBuf)>) {
+        for (layout, path) in files {
             let Ok(file) = path.metadata() else { continue };
             if file.is_file() && file.len() <= LARGEST_ENV_FILE {
                 let source = Source::File { path: path.clone(), modified: file.modified().ok(), length: file.len() };
                 self.once(source, || {
-                    dotenv::secrets(&String::from_utf8_lossy(&std::fs::read(&path).unwrap_or_default()))
+                    layout.secrets(&String::from_utf8_lossy(&std::fs::read(&path).unwrap_or_default()))
                 });
             }
         }
@@ -133,4 +156,16 @@ fn env_files(container: &Container) -> Vec<PathBuf> {
     };
     let named = container.label(ENV_FILES_LABEL).unwrap_or_default().split(',');
     named.filter(|name| !name.is_empty()).chain([".env"]).map(|name| folder.join(name)).collect()
+}
+
+/// Compose binds each of a service's `secrets` there.
+fn secret_files(container: &Container) -> Vec<PathBuf> {
+    let is_secret = |mount: &&Value| mount["Destination"].as_str().is_some_and(|at| at.starts_with("/run/secrets/"));
+    container
+        .list("/Mounts")
+        .iter()
+        .filter(is_secret)
+        .filter_map(|mount| mount["Source"].as_str())
+        .map(PathBuf::from)
+        .collect()
 }

@@ -87,7 +87,14 @@ impl dyn Host + '_ {
                 },
                 // It may be one of theirs.
                 None if all.iter().any(|one| leaving(one) && one.host_config.network_mode == "host") => {}
-                None => return Some((port, "another user's process on the host".to_owned())),
+                None => {
+                    let suspects = all
+                        .iter()
+                        .filter(|one| one.host_config.network_mode == "host" && one.state.phase() == Phase::Running);
+                    let suspects: Vec<String> =
+                        suspects.take(5).map(|one| format!(", or {}", one.in_words())).collect();
+                    return Some((port, format!("another user's process on the host{}", suspects.concat())));
+                }
             }
         }
         None

@@ -79,7 +79,12 @@ const RULES: &[(Code, &[&str], &str)] = &[
     (Code::NetworkNotFound, &["declared as external, but could not be found"], "Create the network, or mend its name."),
     (
         Code::DependencyFailed,
-        &["dependency failed to start", "didn't complete successfully"],
+        &[
+            "dependency failed to start",
+            "didn't complete successfully",
+            "cannot join network",
+            "is restarting, wait until",
+        ],
         "Mend the service that it depends on.",
     ),
     (Code::ComposeYaml, &[" yaml: ", "go-yaml ", "top-level object must be"], "Mend the YAML there."),
@@ -98,6 +103,7 @@ pub fn classify(output: &str, otherwise: Code) -> Error {
     let lines: Vec<&str> = remarks(output).collect();
     // An error's later lines are indented.
     let start = lines.iter().rposition(|line| !line.starts_with([' ', '\t'])).unwrap_or(lines.len().saturating_sub(1));
+    let start = start - usize::from(start > 0 && lines[start - 1].trim_end().ends_with(':'));
     let cause = lines[start..].iter().map(|line| line.trim()).collect::<Vec<_>>().join(" ");
     let cause = cause.replace("Error response from daemon: ", "");
     let words = format!(" {}", cause.to_lowercase());

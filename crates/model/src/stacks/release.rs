@@ -18,6 +18,8 @@ pub struct Release {
     pub files: Vec<Version>,
     /// Whether Compose makes these very containers from these files.
     pub is_reproducible: bool,
+    /// The services that Compose must be forced to recreate, as only a config or a secret of theirs differs.
+    pub outdated: Vec<String>,
 }
 
 /// One file, then and afterwards. An absent content stands for no file.

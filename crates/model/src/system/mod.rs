@@ -136,14 +136,15 @@ pub const DOCKER_VARIABLES: [&str; 13] = [
 
 impl DockerCli {
     /// Shell text after which `docker` is this program, on this daemon. Variables of the shell, such as `TZ`
-    /// or `USER`, would beat those of a stack's `.env`, so for Compose it is `clean` of them.
+    /// or `USER`, would beat those of a stack's `.env`, so for Compose it is `clean` of them. And a `.env` must not
+    /// have it remove containers that no plan names.
     pub fn script(&self, clean: bool) -> String {
         let host =
             self.host.iter().map(|host| format!("unset DOCKER_CONTEXT; export DOCKER_HOST={}\n", quote::word(host)));
         let path = quote::word(&self.path);
         let function = if clean {
             let kept = DOCKER_VARIABLES.map(|name| format!("${{{name}+\"{name}=${name}\"}}")).join(" ");
-            format!("exec </dev/null; docker() {{ env -i {kept} {path} \"$@\"; }}\n")
+            format!("exec </dev/null; docker() {{ env -i {kept} COMPOSE_REMOVE_ORPHANS=false {path} \"$@\"; }}\n")
         } else {
             format!("docker() {{ command {path} \"$@\"; }}\n")
         };

@@ -3,25 +3,20 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
-use quaymaster_model::docker::HostPort;
-use quaymaster_model::files::Hash;
+use quaymaster_model::docker::{HostPort, Listed};
+use quaymaster_model::files::{Hash, path};
+use quaymaster_model::place::{ContainerRef, Place, User};
 use quaymaster_model::stacks::{Draft, HASH_LABEL, Profiles, Project, Survey, Surveyed, failure};
-use quaymaster_text::{compose, dotenv, mask};
+use quaymaster_text::mask;
 use regex::Regex;
 
+use super::complaints::{explain, regex};
+use super::file::MOST_BYTES;
 use super::find::{Stack, service_of};
 use super::project;
 use crate::prelude::*;
 
 static UNSET: LazyLock<Regex> = LazyLock::new(|| regex(r#"The \\?"([^"\\]+)\\?" variable is not set"#));
-static LINE: LazyLock<Regex> = LazyLock::new(|| regex(r"\b(?:line |at L)([0-9]+)"));
-static PATH: LazyLock<Regex> =
-    LazyLock::new(|| regex(r#"\b(?:services|volumes|networks|secrets|configs)[.\[][^ :']+"#));
-static QUOTED: LazyLock<Regex> = LazyLock::new(|| regex(r#"["']([A-Za-z0-9_./:-]+)["']|[Pp]roperty ([^ ]+) is"#));
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
 
 #[derive(Clone)]
 pub struct Config {
@@ -31,6 +26,16 @@ pub struct Config {
     pub unset: BTreeSet<String>,
     /// The services that run without being named.
     pub usual: Vec<String>,
+    variables: HashMap<String, String>,
+}
+
+/// How a stack's containers stand to its files. A service that is in neither list has other settings.
+#[derive(Default)]
+pub struct Comparison {
+    /// All their containers were made from exactly these files.
+    pub in_step: BTreeSet<String>,
+    /// A config or a secret that Compose copies in has changed, which Compose itself does not notice.
+    pub outdated: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -59,13 +64,34 @@ impl Config {
         let Some(model) = verdict.model else { return Err(explain(&verdict.remarks, project, &files)) };
         compose.learn(mask::secrets_in_json(&model["services"]));
         let unset = UNSET.captures_iter(&verdict.remarks).map(|found| found[1].to_owned()).collect();
-        let mut config = Self { model, unset, usual: Vec::new() };
-        let profiles = project::variables(project, &files).remove("COMPOSE_PROFILES").unwrap_or_default();
+        let mut config = Self { model, unset, usual: Vec::new(), variables: project::variables(project, &files) };
+        config.refuse_secret_name(project)?;
+        let profiles = config.variables.get("COMPOSE_PROFILES").cloned().unwrap_or_default();
         let is_on = |profile: &Value| profiles.split(',').map(str::trim).any(|on| on == "*" || profile == on);
         let usual =
             config.services().filter(|it| it.list("profiles").is_empty() || it.list("profiles").iter().any(is_on));
         config.usual = usual.map(|service| service.name.to_owned()).collect();
         Ok(config)
+    }
+
+    /// Compose puts a name in lower case, in which no mask would match.
+    fn refuse_secret_name(&self, project: &Project) -> Result<()> {
+        let is_in_name = |(key, value): &(&String, &String)| {
+            let spelled = project::normal_name(value);
+            mask::is_secret_variable(key, value)
+                && mask::Secret::new(value).is_some()
+                && spelled.len() > 5
+                && self.name().contains(&spelled)
+        };
+        let is_given = project.is_name_fixed || self.name() == project::new(&project.folder).name;
+        match self.variables.iter().find(is_in_name).filter(|_| !is_given) {
+            Some((key, _)) => Err(Error::new(
+                Code::ComposeInvalid,
+                format!("The project's name would show {key}."),
+                "Choose another.",
+            )),
+            None => Ok(()),
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -94,11 +120,10 @@ impl Config {
         &self.model["networks"][key]
     }
 
-    /// The services all of whose containers were made from exactly these settings.
-    pub async fn services_in_step(&self, host: &dyn Host, stack: &Stack) -> Result<BTreeSet<String>> {
+    pub async fn compare(&self, host: &dyn Host, stack: &Stack) -> Result<Comparison> {
         let members = stack.members();
         if members.is_empty() {
-            return Ok(BTreeSet::new());
+            return Ok(Comparison::default());
         }
         // Compose hashes a service after it has put in the ids of the containers whose namespaces it shares.
         let mut model = self.model.clone();
@@ -114,7 +139,29 @@ impl Config {
         let is_in_step = |(name, hash): &(String, String)| {
             members.iter().filter(|one| service_of(one) == name).all(|one| one.label(HASH_LABEL) == Some(hash))
         };
-        Ok(hashes.into_iter().filter(is_in_step).map(|(name, _)| name).collect())
+        let mut comparison = Comparison::default();
+        for service in hashes.into_iter().filter(is_in_step).filter_map(|(name, _)| self.service(&name)) {
+            match members.iter().find(|one| service_of(one) == service.name) {
+                Some(container) if self.has_outdated_copy(host, service, container).await => &mut comparison.outdated,
+                _ => &mut comparison.in_step,
+            }
+            .insert(service.name.to_owned());
+        }
+        Ok(comparison)
+    }
+
+    async fn has_outdated_copy(&self, host: &dyn Host, service: Service<'_>, container: &Listed) -> bool {
+        let inside = ContainerRef { id: container.id.clone(), name: container.name().to_owned() };
+        let files = host.files(&Place { container: Some(inside), user: User::Default }, None);
+        for (target, source) in service.injections() {
+            let variable = || self.variables.get(source["environment"].as_str()?).cloned();
+            if let Some(content) = variable().or_else(|| Service::text_of(&source["content"]))
+                && files.read(&target, MOST_BYTES).await.is_ok_and(|copy| copy.bytes != content.as_bytes())
+            {
+                return true;
+            }
+        }
+        false
     }
 }
 
@@ -126,6 +173,17 @@ impl<'a> Service<'a> {
 
     pub fn list(&self, key: &str) -> &'a [Value] {
         self.settings[key].as_array().map_or(&[], Vec::as_slice)
+    }
+
+    /// Its configs and secrets: where each goes, and how the file declares it.
+    pub fn injections(&self) -> impl Iterator<Item = (String, &'a Value)> + use<'a> {
+        let service = *self;
+        [("configs", "/"), ("secrets", "/run/secrets")].into_iter().flat_map(move |(kind, folder)| {
+            service.list(kind).iter().filter_map(move |entry| {
+                let key = entry["source"].as_str()?;
+                Some((path::normal(folder, entry["target"].as_str().unwrap_or(key)), &service.config.model[kind][key]))
+            })
+        })
     }
 
     pub fn image(&self) -> String {
@@ -182,79 +240,4 @@ pub fn as_drafted(stack: &Stack, drafts: &[Draft]) -> Survey {
         };
     }
     Survey { files, ..Survey::default() }
-}
-
-/// Names the file and the line, and repeats nothing that Compose quotes from an env file.
-fn explain(remarks: &str, project: &Project, files: &Survey) -> Error {
-    for file in project.env_files() {
-        if let Some(Err(problem)) = project::text(files, &file).map(|text| dotenv::parse(&text, &|_| None)) {
-            return Error::new(Code::ComposeInvalid, format!("{} {problem}.", project.short(&file)), "Mend that line.");
-        }
-    }
-    let mut error = failure::classify(remarks, Code::ComposeInvalid);
-    let texts: Vec<(&str, String)> =
-        project.files.iter().filter_map(|file| Some((project.short(file), project::text(files, file)?))).collect();
-    error.message =
-        without_quotations(&error.message.replace(&format!("{}/", project.folder), ""), project, files, &texts);
-    if let Some((name, problem)) = texts.iter().find_map(|(name, text)| Some((name, compose::outline(text).err()?))) {
-        let message = format!("{name} line {}: {}.", problem.line, problem.problem);
-        return Error::new(Code::ComposeYaml, message, "Mend the YAML there.").with("line", problem.line);
-    }
-    let named = texts.iter().filter(|(name, _)| error.message.contains(name)).chain(&texts);
-    match named.into_iter().find_map(|(name, text)| Some((name, line_in(&error.message, text)?))) {
-        Some((name, line)) => {
-            let cause = error.message.trim_start_matches(&format!("validating {name}: "));
-            Error { message: format!("{name} line {line}: {cause}"), ..error }.with("line", line)
-        }
-        None => error,
-    }
-}
-
-fn is_about_yaml(message: &str) -> bool {
-    failure::classify(message, Code::ComposeInvalid).code == Code::ComposeYaml
-}
-
-/// Compose gives a line, or a path of keys, or only the value that it stumbled on.
-fn line_in(message: &str, text: &str) -> Option<usize> {
-    if let Some(line) = LINE.captures(message) {
-        return line[1].parse().ok().filter(|_| is_about_yaml(message));
-    }
-    let quoted: Vec<&str> =
-        QUOTED.captures_iter(message).filter_map(|it| Some(it.get(1).or(it.get(2))?.as_str())).collect();
-    if let Some(path) = PATH.find(message) {
-        let path = path.as_str().split(['.', '[', ']']).filter(|part| !part.is_empty());
-        return compose::line_of(text, &path.chain(quoted.first().copied()).collect::<Vec<_>>());
-    }
-    let service =
-        message.starts_with("service ").then(|| compose::line_of(text, &["services", quoted.first()?])).flatten();
-    let words = message.trim_end_matches('.').trim_end_matches(": invalid compose project");
-    let value = match words.split_once(" not found") {
-        Some((file, _)) => file.rsplit(' ').next(),
-        None => quoted.iter().skip(usize::from(service.is_some())).next_back().copied().or(words.rsplit(' ').next()),
-    }?;
-    let is_part = |c: char| c.is_alphanumeric() || "_-./".contains(c);
-    let holds = |line: &str| line.split(|c| !is_part(c)).any(|word| word.trim_start_matches("./") == value);
-    let mut lines = (1..).zip(text.lines()).skip(service.unwrap_or(1) - 1);
-    lines.find(|(_, line)| !line.trim_start().starts_with('#') && holds(line)).map(|(number, _)| number).or(service)
-}
-
-/// Compose quotes the lines of any file that it is pointed at, and pieces of values, which no mask can match.
-fn without_quotations(message: &str, project: &Project, files: &Survey, texts: &[(&str, String)]) -> String {
-    if let Some(line) = LINE.find(message).filter(|_| !is_about_yaml(message)) {
-        return format!("An env_file is not valid: {}.", &message[..line.end()]);
-    }
-    let variables = project::variables(project, files);
-    let secrets = variables.iter().filter(|(name, value)| mask::is_secret_variable(name, value));
-    let secrets: Vec<String> = secrets.map(|(_, value)| value.to_lowercase()).collect();
-    let is_shown = |word: &str| texts.iter().any(|(_, text)| text.contains(word));
-    let is_boundary = |c: char| c.is_whitespace() || "\"'`:,".contains(c);
-    let mut in_excerpt = false;
-    let pieces = message.split_inclusive(is_boundary).map(|piece| {
-        let word = piece.trim_end_matches(is_boundary).trim_end_matches('.');
-        let is_piece = word.len() > 2 && secrets.iter().any(|secret| secret.contains(&word.to_lowercase()));
-        let is_hidden = (in_excerpt || is_piece) && !is_shown(word);
-        in_excerpt ^= piece.ends_with('`');
-        if is_hidden { format!("…{}", &piece[word.len()..]) } else { piece.to_owned() }
-    });
-    pieces.collect()
 }

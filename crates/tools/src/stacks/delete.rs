@@ -6,14 +6,14 @@ use quaymaster_model::docker::{Blueprint, Container, Listed, STACK_LABEL};
 use quaymaster_model::files::{Change, Kind, Links, Planner, Removal, path};
 use quaymaster_model::place::{Place, User};
 use quaymaster_model::plan::{Hazard, Resource, Undo};
-use quaymaster_model::stacks::StackStep;
+use quaymaster_model::stacks::{Project, StackStep};
 
 use super::config::Config;
-use super::file;
 use super::find::Stack;
 use super::lifecycle::Selection;
-use super::risks::size;
+use super::risks::{self, size};
 use super::shape::{Shape, Source};
+use super::{file, project};
 use crate::prelude::*;
 
 /// Take a stack down and delete its folder, with the data in it. Volumes stay unless remove_volumes.
@@ -66,7 +66,28 @@ async fn delete_folder(
     let located = host.files(&place, None).locate(folder, Links::Keep).await?;
     let (real, kind) = (located.path.as_str(), located.kind().unwrap_or(Kind::Folder));
     let is_inside = |at: &str| path::is_within(at, folder) || path::is_within(at, real);
-    refuse_if_shared(host, stack, stacks, &is_inside).await?;
+    let volumes = risks::volumes(host).await?;
+    let devices = volumes
+        .iter()
+        .filter_map(|(name, it)| Some((name, it, it.options["device"].as_str().filter(|at| is_inside(at))?)));
+    let devices: Vec<_> = devices.collect();
+    let foreign = devices
+        .iter()
+        .find(|(_, volume, _)| volume.stack.as_ref() != Some(&stack.name))
+        .map(|(name, ..)| format!("volume {name}"));
+    if let Some(user) = other_user(host, stack, stacks, &is_inside).await?.or(foreign) {
+        let next = "Remove that first, or use stack_action(action=down), which keeps the folder.";
+        return Err(Error::new(
+            Code::Conflict,
+            format!("The folder of stack {} is also used by {user}.", stack.name),
+            next,
+        ));
+    }
+    plan.notes.extend(
+        devices
+            .iter()
+            .map(|(name, _, at)| format!("But the data of volume {name} is in {at}, and goes with the folder.")),
+    );
 
     let config = Config::load(host, stack, &[]).await.ok();
     let shapes = config
@@ -77,7 +98,7 @@ async fn delete_folder(
     let mounts: Vec<_> = shapes.flat_map(|shape| shape.mounts.into_values()).collect();
     let bound = mounts.iter().filter_map(|it| if let Source::Bind(at) = &it.source { Some(at.as_str()) } else { None });
     let (inside, outside): (BTreeSet<&str>, BTreeSet<&str>) =
-        bound.partition(|at| is_inside(at) && kind == Kind::Folder);
+        bound.chain(devices.iter().map(|(.., at)| *at)).partition(|at| is_inside(at) && kind == Kind::Folder);
     let outside = outside
         .into_iter()
         .filter(|at| mounts.iter().any(|it| it.holds_data() && it.source == Source::Bind((*at).to_owned())));
@@ -119,34 +140,36 @@ async fn delete_folder(
     plan.preconditions.append(&mut deletion.preconditions);
     if is_kept {
         plan.undo = deletion.undo;
-        plan.notes.push("Undo brings back the folder alone.".to_owned());
     }
     Ok(())
 }
 
-async fn refuse_if_shared(
+async fn other_user(
     host: &dyn Host,
     stack: &Stack,
     stacks: &[Stack],
     is_inside: &(dyn Fn(&str) -> bool + Sync),
-) -> Result<()> {
+) -> Result<Option<String>> {
     let all = &stack.scene.containers;
     let others: Vec<&Listed> = all.iter().filter(|one| one.label(STACK_LABEL) != Some(&stack.name)).collect();
     let mounts_it =
         |one: &&Container| one.list("/Mounts").iter().any(|mount| mount["Source"].as_str().is_some_and(is_inside));
     let inspected = host.inspect_all(&others).await?;
-    let container = inspected.iter().find(mounts_it).map(|one| format!("container {}", one.name()));
-    let has_files_there = |other: &&Stack| {
-        other.name != stack.name && other.project.iter().flat_map(|project| &project.files).any(|file| is_inside(file))
-    };
-    match container.or(stacks.iter().find(has_files_there).map(|other| format!("stack {}", other.name))) {
-        Some(user) => Err(Error::new(
-            Code::Conflict,
-            format!("The folder of stack {} is also used by {user}.", stack.name),
-            "Remove that first, or use stack_action(action=down), which keeps the folder.",
-        )),
-        None => Ok(()),
+    if let Some(container) = inspected.iter().find(mounts_it) {
+        return Ok(Some(format!("container {}", container.name())));
     }
+    let name = format!("/{}", path::name(stack.folder().unwrap_or_default()));
+    for other in stacks.iter().filter(|other| other.name != stack.name) {
+        let files = other.project.iter().flat_map(Project::all_files).collect::<Vec<_>>();
+        let mentions_it =
+            files.iter().any(|file| project::text(&other.scene.survey, file).is_some_and(|text| text.contains(&name)));
+        let config = if mentions_it { Config::load(host, other, &[]).await.ok() } else { None };
+        let mut shapes = config.iter().flat_map(Config::services).map(Shape::of_service);
+        if files.iter().any(|file| is_inside(file)) || shapes.any(|shape| shape.binds().any(|(at, _)| is_inside(at))) {
+            return Ok(Some(format!("stack {}", other.name)));
+        }
+    }
+    Ok(None)
 }
 
 /// A database's folder is closed to the login user, but not to its own container.

@@ -7,14 +7,14 @@ use quaymaster_model::fence::Fence;
 use quaymaster_model::files::{Change, Content, Links, Planner, path};
 use quaymaster_model::plan::{Hazard, Subject};
 use quaymaster_model::stacks::{DEFAULT_FILES, Draft, OVERRIDE_FILES, Version};
-use quaymaster_text::dotenv;
 use quaymaster_text::mask::is_secret_variable;
+use quaymaster_text::{compose, dotenv};
 
 use super::config::{self, Config};
 use super::deploy::{Deploy, Options};
 use super::file::{self, Role, StackFile};
 use super::find::Stack;
-use super::risks::{Risks, volume_stacks};
+use super::risks::{Risks, volumes};
 use super::shape::{Shape, Source};
 use super::{listed, project};
 use crate::prelude::*;
@@ -116,6 +116,12 @@ impl<'a> Edit<'a> {
             }
             if file.role == Role::Env {
                 file::learn(host, bytes);
+                // Included from the Compose text, it could have Compose fill in and report another env file's values.
+                if compose::outline(&String::from_utf8_lossy(bytes))
+                    .is_ok_and(|it| it.has_include || !it.services.is_empty())
+                {
+                    return Err(Error::argument("`env` holds Compose text.", "Give it KEY=value lines."));
+                }
             }
         }
         let drafts = self.drafts();
@@ -155,7 +161,10 @@ impl<'a> Edit<'a> {
         }
         self.check_name(host, &mut risks).await?;
         let gone = before.iter().flat_map(Config::services).filter(|service| after.service(service.name).is_none());
-        risks.notes.extend(gone.map(|service| format!("{} is no longer in the files.", service.name)));
+        for service in gone {
+            risks.notes.push(format!("{} is no longer in the files.", service.name));
+            risks.abandon(service.name, &Shape::of_service(service), after);
+        }
         let known = before.as_ref().map(|config| config.unset.clone()).unwrap_or_default();
         let newly: BTreeSet<&String> = after.unset.difference(&known).collect();
         risks
@@ -180,7 +189,7 @@ impl<'a> Edit<'a> {
             );
             risks.hazards.push(Hazard::Other(words));
         }
-        for (volume, _) in volume_stacks(host).await?.into_iter().filter(|(_, stack)| stack.as_ref() == Some(name)) {
+        for (volume, _) in volumes(host).await?.into_iter().filter(|(_, it)| it.stack.as_ref() == Some(name)) {
             risks.detach(
                 format!("under the name {new}, the stack no longer has volume {volume}"),
                 &Source::Volume(volume),

@@ -40,7 +40,8 @@ impl Stack {
     /// By name.
     pub async fn all(cx: &Context<'_>) -> Result<(Vec<Self>, Arc<Scene>)> {
         let host = cx.host()?;
-        let containers = host.containers().await?;
+        let (containers, ()) = tokio::join!(host.containers(), host.learn_secrets());
+        let containers = containers?;
         let mut traces: BTreeMap<String, Option<Trace>> = BTreeMap::new();
         // The list is newest first, and the newest container knows the latest file list.
         for (name, container) in containers.iter().filter_map(|one| Some((one.stack()?, one))) {

@@ -10,7 +10,7 @@ use quaymaster_model::stacks::{Member, Release, StackStep, Verify, in_start_orde
 use super::commands::Commands;
 use super::config::Config;
 use super::find::{Stack, service_of};
-use super::risks::{self, removal_of, volume_stacks};
+use super::risks::{self, Volume, removal_of};
 use super::shape::{Shape, Source};
 use super::{listed, project};
 use crate::docker::sizes;
@@ -183,15 +183,15 @@ impl<'a> Selection<'a> {
         let hazards = removal_of(self.host, &self.listed).await;
         plan.steps.last_mut().into_iter().for_each(|last| last.hazards.clone_from(&hazards));
 
-        let owners = volume_stacks(self.host).await?;
+        let owners = risks::volumes(self.host).await?;
         let mounts = self.blueprints().into_iter().flat_map(|one| Shape::of_container(&one).mounts.into_values());
         let mounted: Vec<Source> = mounts.map(|mount| mount.source).collect();
-        let is_own = |(volume, owner): &(&String, &Option<String>)| {
+        let is_own = |(volume, owner): &(&String, &Volume)| {
             let is_in_scope = self.is_whole || mounted.contains(&Source::Volume((*volume).clone()));
-            (owner.as_ref() == Some(name) && is_in_scope)
+            (owner.stack.as_ref() == Some(name) && is_in_scope)
                 || mounted.contains(&Source::Anonymous(Some((*volume).clone())))
         };
-        let volumes: Vec<(&String, &Option<String>)> = owners.iter().filter(is_own).collect();
+        let volumes: Vec<(&String, &Volume)> = owners.iter().filter(is_own).collect();
         if volumes.is_empty() {
             return Ok(());
         }
@@ -214,7 +214,7 @@ impl<'a> Selection<'a> {
                         bytes,
                     }],
                 }),
-                None if owner.as_ref() == Some(name) => kept.push(format!("{volume} ({})", risks::size(bytes))),
+                None if owner.stack.as_ref() == Some(name) => kept.push(format!("{volume} ({})", risks::size(bytes))),
                 None => {
                     plan.notes.push(format!(
                         "Anonymous volume {volume} ({}) is kept, but a new deploy will not find it.",
@@ -235,13 +235,19 @@ impl<'a> Selection<'a> {
         } else if let Some(project) = &self.stack.project {
             let services = services_of(&self.containers);
             let in_step = match Config::load(self.host, self.stack, &[]).await {
-                Ok(config) => config.services_in_step(self.host, self.stack).await?,
+                Ok(config) => config.compare(self.host, self.stack).await?.in_step,
                 Err(_) => Default::default(),
             };
             let is_reproducible = services.iter().all(|service| in_step.contains(service));
             let files = super::deploy::unchanged_files(self.stack, self.host).await?;
-            let release =
-                Release { project: project.clone(), services, containers: self.blueprints(), files, is_reproducible };
+            let release = Release {
+                project: project.clone(),
+                services,
+                containers: self.blueprints(),
+                files,
+                is_reproducible,
+                outdated: Vec::new(),
+            };
             plan.undo = Undo::Return(Box::new(release));
         }
         Ok(plan)

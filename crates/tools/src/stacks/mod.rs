@@ -2,6 +2,7 @@
 
 mod action;
 mod commands;
+mod complaints;
 mod config;
 mod delete;
 mod deploy;

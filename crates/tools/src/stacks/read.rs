@@ -64,8 +64,7 @@ impl Tool for GetStack {
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
         let host = cx.host()?;
-        let (stack, ()) = tokio::join!(Stack::find(cx, &self.name), host.learn_secrets());
-        let stack = stack?;
+        let stack = Stack::find(cx, &self.name).await?;
         let (members, details) = (stack.members(), Details::of(host, std::slice::from_ref(&stack)).await?);
         let (status, problems) = details.status(&stack);
         let containers = members.iter().map(|one| {

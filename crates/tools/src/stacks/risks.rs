@@ -8,6 +8,7 @@ use quaymaster_model::files::Links;
 use quaymaster_model::plan::{Hazard, Resource};
 use quaymaster_text::units;
 
+use super::config::Config;
 use super::file;
 use super::shape::{Shape, Source, power_of};
 use crate::docker::sizes;
@@ -36,6 +37,17 @@ impl Risks {
         }
     }
 
+    /// For a service that goes: its data, unless another service takes that over.
+    pub fn abandon(&mut self, service: &str, old: &Shape, config: &Config) {
+        let taken: Vec<Source> =
+            config.services().flat_map(|it| Shape::of_service(it).mounts.into_values()).map(|it| it.source).collect();
+        for (target, source) in
+            old.data().filter(|(_, source)| matches!(source, Source::Anonymous(_)) || !taken.contains(source))
+        {
+            self.detach(format!("{service} goes, and leaves {source} at {target}"), source);
+        }
+    }
+
     pub fn detach(&mut self, words: String, source: &Source) {
         if self.detached.iter().all(|(known, _)| *known != words) {
             self.detached.push((words, source.clone()));
@@ -57,24 +69,22 @@ impl Risks {
     ) -> Result<Vec<String>> {
         let host = cx.host()?;
         let (files, fence) = (host.files(&file::place(), None), cx.server.fence(host.name(), &file::place()).await?);
-        let binds =
-            new.mounts.values().filter_map(|it| if let Source::Bind(at) = &it.source { Some((at, it)) } else { None });
         let files = &files;
-        let looks = binds.map(|(at, mount)| async move { (at, mount, files.locate(at, Links::Follow).await) });
+        let looks = new.binds().map(|(at, mount)| async move { (at, mount, files.locate(at, Links::Follow).await) });
         let mut existing = Vec::new();
         for (at, mount, located) in join_all(looks).await {
             // What this user cannot look into, Docker still can.
             let Ok(located) = located else {
-                existing.push(at.clone());
+                existing.push(at.to_owned());
                 continue;
             };
             match located.metadata {
-                Some(_) => existing.push(at.clone()),
-                None => {
-                    self.notes.push(format!("{service}: {at} does not exist, so Docker makes an empty folder there."))
-                }
+                Some(_) => existing.push(at.to_owned()),
+                None => self
+                    .notes
+                    .push(format!("{service}: {at} does not exist. Docker mounts an empty folder for it, or fails.")),
             }
-            if old.mounts.values().any(|had| had.source == mount.source && had.is_writable >= mount.is_writable) {
+            if old.binds().any(|(_, had)| had.source == mount.source && had.is_writable >= mount.is_writable) {
                 continue;
             }
             let is_own =
@@ -100,7 +110,7 @@ impl Risks {
                     }
                     Source::Bind(at) => host.compose().disk_use(&[at]).await?[0],
                     Source::Volume(name) | Source::Anonymous(Some(name)) => match volumes.get(name) {
-                        None if !volumes.is_empty() || !volume_stacks(host).await?.contains_key(name) => continue,
+                        None if !volumes.is_empty() || !self::volumes(host).await?.contains_key(name) => continue,
                         volume => volume.and_then(|volume| volume.bytes),
                     },
                     Source::Anonymous(None) => None,
@@ -116,11 +126,20 @@ pub fn size(bytes: Option<u64>) -> String {
     bytes.map_or("size unknown".to_owned(), units::bytes)
 }
 
-/// Every volume, with the stack that made it.
-pub async fn volume_stacks(host: &dyn Host) -> Result<BTreeMap<String, Option<String>>> {
+pub struct Volume {
+    /// The stack that made it.
+    pub stack: Option<String>,
+    /// Its driver's.
+    pub options: Value,
+}
+
+pub async fn volumes(host: &dyn Host) -> Result<BTreeMap<String, Volume>> {
     let listed: Value = host.json(&ApiPath::new(["volumes"])).await?;
-    let entry =
-        |it: &Value| Some((it["Name"].as_str()?.to_owned(), it["Labels"][STACK_LABEL].as_str().map(str::to_owned)));
+    let entry = |it: &Value| {
+        let volume =
+            Volume { stack: it["Labels"][STACK_LABEL].as_str().map(str::to_owned), options: it["Options"].clone() };
+        Some((it["Name"].as_str()?.to_owned(), volume))
+    };
     Ok(listed["Volumes"].as_array().into_iter().flatten().filter_map(entry).collect())
 }
 

@@ -9,8 +9,12 @@ use super::config::Service;
 use crate::prelude::*;
 
 const ENGINE_SOCKETS: [&str; 3] = ["/var/run/docker.sock", "/run/docker.sock", "/run/podman/podman.sock"];
-/// Whoever can write in one of these is root on the host.
-const SYSTEM_FOLDERS: [&str; 8] = ["/etc", "/root", "/boot", "/usr", "/bin", "/lib", "/var/lib/docker", "/dev"];
+/// Whoever can write in one of these, or above it, is root on the host.
+const SYSTEM_PATHS: &str = "/etc/passwd /etc/shadow /etc/group /etc/sudoers /etc/sudoers.d /etc/crontab /etc/cron.d /etc/systemd \
+    /etc/ssh /etc/pam.d /etc/profile.d /etc/init.d /etc/ld.so.preload /etc/docker/daemon.json /root/.ssh /root/.bashrc /boot /bin \
+    /sbin /lib /usr/bin /usr/sbin /usr/lib /usr/local/bin /usr/local/sbin /var/lib/docker /var/spool/cron /dev/mem /proc/sys";
+const DISKS: [&str; 8] =
+    ["/dev/sd", "/dev/vd", "/dev/xvd", "/dev/nvme", "/dev/mmcblk", "/dev/md", "/dev/dm-", "/dev/mapper"];
 const NOT_DATA: [&str; 7] = ["/dev", "/sys", "/proc", "/run", "/var/run", "/etc/localtime", "/etc/timezone"];
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
@@ -34,6 +38,8 @@ pub struct Mount {
 pub struct Shape {
     /// By their paths in the container.
     pub mounts: BTreeMap<String, Mount>,
+    /// Paths of the host that it gets in other ways: as a secret, a config or a volume's device.
+    pub indirect: Vec<Mount>,
     /// The ways in which it can take over the host.
     pub powers: BTreeSet<String>,
 }
@@ -56,15 +62,22 @@ impl Shape {
                 (Some("volume"), None) => Source::Anonymous(None),
                 (Some("volume"), Some(key)) => {
                     let volume = service.config.volume(&key);
-                    shape
-                        .powers
-                        .extend(volume["driver_opts"]["device"].as_str().and_then(|at| power_of(at, is_writable)));
+                    let device = Service::text_of(&volume["driver_opts"]["device"]).filter(|at| at.starts_with('/'));
+                    device.into_iter().for_each(|at| shape.reach(&at, is_writable));
                     Source::Volume(Service::text_of(&volume["name"]).unwrap_or(key))
                 }
                 _ => continue,
             };
             shape.mount(&Service::text_of(&mount["target"]).unwrap_or_default(), source, is_writable);
         }
+        for file in service.injections().filter_map(|(_, source)| Service::text_of(&source["file"])) {
+            shape.reach(&file, false);
+        }
+        let lenders = service.list("volumes_from").iter().filter_map(|it| it.as_str()?.strip_prefix("container:"));
+        shape.powers.extend(lenders.map(|name| format!("every mount of container {name}")));
+        shape.attach(
+            service.list("devices").iter().filter_map(|it| it["source"].as_str().or(it.as_str()?.split(':').next())),
+        );
         let hooks = service.list("post_start").iter().chain(service.list("pre_stop"));
         let is_privileged = [settings, &settings["build"]].into_iter().chain(hooks).any(|it| it["privileged"] == true);
         shape.grant(is_privileged, &settings["cap_add"], &settings["pid"]);
@@ -96,6 +109,9 @@ impl Shape {
                 shape.mount(target, source(name), mount["ReadOnly"] != true);
             }
         }
+        shape.attach(
+            host["Devices"].as_array().into_iter().flatten().filter_map(|device| device["PathOnHost"].as_str()),
+        );
         shape.grant(host["Privileged"] == true, &host["CapAdd"], &host["PidMode"]);
         shape
     }
@@ -113,6 +129,26 @@ impl Shape {
             self.powers.extend(power_of(at, is_writable));
         }
         self.mounts.insert(path::normal("/", target), Mount { source, is_writable });
+    }
+
+    /// Every path of the host that it can get at.
+    pub fn binds(&self) -> impl Iterator<Item = (&str, &Mount)> {
+        let all = self.mounts.values().chain(&self.indirect);
+        all.filter_map(|mount| if let Source::Bind(at) = &mount.source { Some((at.as_str(), mount)) } else { None })
+    }
+
+    fn reach(&mut self, at: &str, is_writable: bool) {
+        self.powers.extend(power_of(at, is_writable));
+        self.indirect.push(Mount { source: Source::Bind(path::normal("/", at)), is_writable });
+    }
+
+    fn attach<'a>(&mut self, devices: impl Iterator<Item = &'a str>) {
+        let is_disk = |at: &&str| {
+            matches!(*at, "/dev" | "/dev/mem")
+                || at.starts_with("/dev/disk")
+                || DISKS.iter().any(|it| at.starts_with(it))
+        };
+        self.powers.extend(devices.filter(is_disk).map(|at| format!("the device {at}")));
     }
 
     fn grant(&mut self, is_privileged: bool, capabilities: &Value, process_namespace: &Value) {
@@ -134,6 +170,9 @@ pub fn power_of(source: &str, is_writable: bool) -> Option<String> {
     } else if is_socket || ENGINE_SOCKETS.iter().any(|socket| path::is_within(socket, source)) {
         Some("the Docker socket".to_owned())
     } else {
-        (is_writable && SYSTEM_FOLDERS.contains(&source.as_str())).then(|| format!("write access to {source}"))
+        let mut system = SYSTEM_PATHS.split(' ');
+        let is_system =
+            system.any(|at| path::is_within(at, source) || path::is_within(source, at)) || path::name(source) == ".ssh";
+        (is_writable && is_system).then(|| format!("write access to {source}"))
     }
 }

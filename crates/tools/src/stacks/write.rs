@@ -171,7 +171,6 @@ async fn edit<'a>(cx: &Context<'_>, stack: &'a Stack, compose: Option<&str>, env
     let env_files = project.env_files();
     let wanted = [(project.files.first(), Role::Compose, compose), (env_files.last(), Role::Env, env)];
     let mut files = Vec::new();
-    cx.host()?.learn_secrets().await;
     // The env file is read even if it is not to be written, as its secrets may be masked in the other.
     for (named, role, text) in wanted {
         let file = StackFile::read(cx, named.map_or("", String::as_str), role).await;

@@ -14,10 +14,10 @@ pub async fn failure(host: &dyn Host, stack: &str, output: &str, exit: &Exit) ->
     match error.code {
         Code::PortInUse => host.name_port_holder(error).await,
         Code::DependencyFailed => verify::with_culprit(host, stack, error, exit).await,
-        Code::BuildFailed | Code::ComposeFailed => {
+        Code::BuildFailed => {
             let lines: Vec<&str> = failure::remarks(output).collect();
             let earlier = &lines[lines.len().saturating_sub(SHOWN_LINES + 1)..lines.len().saturating_sub(1)];
-            error.with("text", earlier.join("\n"))
+            error.with("output", earlier.join("\n"))
         }
         _ => error,
     }

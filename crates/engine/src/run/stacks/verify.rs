@@ -50,8 +50,7 @@ pub async fn verify(host: &dyn Host, wanted: &Verify, exit: &Exit) -> Result<Str
                     words.push(format!("{service}, which was not touched, {problem}"));
                 }
                 Standing::Failed(code, problem) => {
-                    let next =
-                        format!("Mend the cause. get_logs(name={}) shows more while it exists.", container.name());
+                    let next = "Mend the cause, then try again.";
                     return Err(with_evidence(
                         host,
                         container,
@@ -133,16 +132,24 @@ pub async fn members(host: &dyn Host, stack: &str, services: Option<&[String]>) 
     host.inspect_all(&own).await
 }
 
-/// Compose names the container or the service that another waited for in vain.
+/// Compose names the container or the service that another needed in vain.
 pub async fn with_culprit(host: &dyn Host, stack: &str, error: Error, exit: &Exit) -> Error {
-    let is_named = |container: &Container| {
-        let service = container.label(SERVICE_LABEL).unwrap_or_default();
-        [format!(" {} ", container.name()), format!("\"{service}\"")].iter().any(|name| error.message.contains(name))
+    let service = |container: &Container| container.label(SERVICE_LABEL).unwrap_or_default().to_owned();
+    let is_named = |one: &Container| {
+        [format!(" {} ", one.name()), format!("\"{}\"", service(one)), one.id.to_string()]
+            .iter()
+            .any(|name| error.message.contains(name))
     };
-    match members(host, stack, None).await.unwrap_or_default().into_iter().find(is_named) {
-        Some(container) => with_evidence(host, &container, error, exit).await,
-        None => error,
-    }
+    let Some(container) = members(host, stack, None).await.unwrap_or_default().into_iter().find(is_named) else {
+        return error;
+    };
+    let message = match container.exit_code().filter(|_| error.message.contains(container.id.as_str())) {
+        Some(code) => {
+            format!("{}, whose network another service shares, exited with code {code}.", service(&container))
+        }
+        None => error.message.clone(),
+    };
+    with_evidence(host, &container, Error { message, ..error }, exit).await
 }
 
 /// Taken now, as a rollback removes the container and its log.

@@ -1,15 +1,15 @@
 //! The files from which the running containers were made, which need not be those on disk.
 
-use std::collections::BTreeSet;
-
 use jiff::Timestamp;
 use quaymaster_model::docker::{Container, SERVICE_LABEL};
 use quaymaster_model::files::{Change, Content, Links};
 use quaymaster_model::operation::{OperationFilter, State};
 use quaymaster_model::stacks::{Draft, Project, Version};
+use quaymaster_text::dotenv::{EnvFile, Variables};
+use quaymaster_text::mask::is_secret_variable;
 
 use crate::prelude::*;
-use crate::stacks::config::Config;
+use crate::stacks::config::{Comparison, Config};
 use crate::stacks::edit::{Edit, Validated};
 use crate::stacks::file;
 use crate::stacks::find::Stack;
@@ -24,8 +24,8 @@ pub struct Baseline {
     /// The files that a rollback puts back: those that Quaymaster changed, and never a person's own edit.
     pub files: Vec<Version>,
     pub is_reproducible: bool,
-    /// The services whose containers match the files that are to be deployed.
-    pub in_step: BTreeSet<String>,
+    /// With the files that are to be deployed.
+    pub comparison: Comparison,
 }
 
 impl Baseline {
@@ -38,18 +38,18 @@ impl Baseline {
         let (host, stack) = (cx.host()?, edit.stack);
         let of_before = async {
             match configs.before.as_ref().filter(|_| !edit.is_empty()) {
-                Some(before) => before.services_in_step(host, stack).await,
-                None => Ok(BTreeSet::new()),
+                Some(before) => before.compare(host, stack).await,
+                None => Ok(Comparison::default()),
             }
         };
-        let (in_step, were_in_step) = tokio::try_join!(configs.after.services_in_step(host, stack), of_before)?;
-        let explains_all = |in_step: &BTreeSet<String>| {
+        let (comparison, of_before) = tokio::try_join!(configs.after.compare(host, stack), of_before)?;
+        let explains_all = |Comparison { in_step, .. }: &Comparison| {
             containers.iter().all(|container| container.label(SERVICE_LABEL).is_some_and(|name| in_step.contains(name)))
         };
         let is_reproducible =
-            !containers.is_empty() && explains_all(if edit.is_empty() { &in_step } else { &were_in_step });
+            !containers.is_empty() && explains_all(if edit.is_empty() { &comparison } else { &of_before });
         let files = if edit.is_creation() { Vec::new() } else { edit.versions() };
-        let mut baseline = Self { config: None, project: None, files, is_reproducible, in_step };
+        let mut baseline = Self { config: None, project: None, files, is_reproducible, comparison };
         if is_reproducible || edit.is_creation() {
             return Ok(Self { config: configs.before.clone(), ..baseline });
         }
@@ -72,18 +72,45 @@ impl Baseline {
         let Ok(config) = Config::load(host, &then, &earlier.iter().map(draft).collect::<Vec<_>>()).await else {
             return Ok(baseline);
         };
-        if containers.is_empty() {
+        if containers.is_empty() && stack.trace.is_none() {
+            // It has never run, so the earlier files are no better than these.
             baseline.config = Some(config);
-        } else if explains_all(&config.services_in_step(host, stack).await?) {
+        } else if explains_all(&config.compare(host, stack).await?) {
             for version in earlier {
                 match baseline.files.iter_mut().find(|own| own.path == version.path) {
                     Some(own) => own.then = version.then,
                     None => baseline.files.push(version),
                 }
             }
-            (baseline.config, baseline.project, baseline.is_reproducible) = (Some(config), deployed.cloned(), true);
+            (baseline.config, baseline.project, baseline.is_reproducible) =
+                (Some(config), deployed.cloned(), !containers.is_empty());
         }
         Ok(baseline)
+    }
+}
+
+impl Baseline {
+    /// A database takes its password when it first starts, and a rollback leaves its volume. Returns the keys that stay.
+    pub fn keep_new_secrets(&mut self, env_files: &[String], is_in_use: bool) -> Vec<String> {
+        let read = |content: &Option<Content>| {
+            let file = EnvFile::read(content.as_ref().map_or(&[], |content| &content.bytes)).ok()?;
+            Some(Variables::new(Vec::new(), file))
+        };
+        let mut kept = Vec::new();
+        for version in self.files.iter_mut().filter(|version| env_files.contains(&version.named)) {
+            let (Some(mut then), Some(afterwards)) = (read(&version.then), read(&version.afterwards)) else { continue };
+            let (old, new, count) = (then.values(), afterwards.values(), kept.len());
+            for (key, value) in afterwards.keys().into_iter().filter_map(|key| Some((key, new.get(key)?))) {
+                let is_new = old.get(key).is_none_or(|old| old.is_empty() || (!is_in_use && old != value));
+                if is_new && is_secret_variable(key, value) && then.set(key, value).is_ok() {
+                    kept.push(key.to_owned());
+                }
+            }
+            if kept.len() > count {
+                version.then = then.files().last().map(|file| Content::shown(file.bytes().to_vec()));
+            }
+        }
+        kept
     }
 }
 

@@ -58,7 +58,9 @@ impl<'a> Deploy<'a> {
         let Some(&container) = containers.first() else {
             return if service.replicas() == 0 { Fate::Stays } else { Fate::Create };
         };
-        if !self.baseline.in_step.contains(service.name) {
+        if self.baseline.comparison.outdated.contains(service.name) {
+            Fate::Recreate("a config or a secret".to_owned())
+        } else if !self.baseline.comparison.in_step.contains(service.name) {
             Fate::Recreate(self.differences(service, container))
         } else if self.images.id(&service.image()) != Some(container.image_id()) {
             Fate::Recreate(format!("{} is now another image", words::image(&service.image())))

@@ -5,6 +5,7 @@ mod forecast;
 mod obstacles;
 mod pulling;
 mod way_back;
+mod weighing;
 
 use std::collections::BTreeMap;
 
@@ -23,14 +24,16 @@ use super::commands::Commands;
 use super::config::{Config, Service};
 use super::edit::{Edit, Validated};
 use super::find::{Stack, service_of};
-use super::risks::{Risks, removal_of, volume_stacks};
-use super::shape::{Shape, Source};
+use super::risks::{Risks, removal_of};
+use super::shape::Shape;
 use super::{file, listed};
 use crate::prelude::*;
 use baseline::Baseline;
 use forecast::Fate;
 use pulling::Images;
 use way_back::WayBack;
+
+const FORCE: &str = "up -d --no-deps --force-recreate";
 
 #[derive(Default)]
 pub struct Options {
@@ -72,7 +75,7 @@ impl<'a> Deploy<'a> {
     pub async fn plan(cx: &Context<'_>, edit: &Edit<'_>, options: &Options, summary: String) -> Result<Plan> {
         let (host, stack) = (cx.host()?, edit.stack);
         let configs = edit.validate(host).await?;
-        let deploy = Deploy::gather(cx, edit, &configs, options).await?;
+        let mut deploy = Deploy::gather(cx, edit, &configs, options).await?;
         let fates = deploy.forecast();
         let mut plan = edit.saving(host, &deploy.project.name, summary).await?;
         plan.notes.extend(fates.iter().filter_map(|(service, fate)| fate.in_words(service)));
@@ -83,8 +86,17 @@ impl<'a> Deploy<'a> {
         let migrating = deploy.weigh(cx, &configs, &mut risks).await?;
         edit.check_name(host, &mut risks).await?;
         let (hazards, notes) = risks.finish(host).await?;
+        plan.notes.extend(deploy.weigh_layers(&fates).await);
         deploy.add_steps(&mut plan, &fates, hazards).await?;
         plan.notes.extend(notes.into_iter().chain(deploy.commands.warning()));
+        let is_new_store =
+            |it: &Service<'_>| matches!(fates[it.name], Fate::Create) && Shape::of_service(*it).data().next().is_some();
+        if deploy.scope.iter().any(is_new_store) {
+            let kept =
+                listed(deploy.baseline.keep_new_secrets(&deploy.project.env_files(), !deploy.containers.is_empty()));
+            plan.notes
+                .extend((!kept.is_empty()).then(|| format!("A rollback keeps {kept}, on which new data may depend.")));
+        }
         deploy.add_way_back(&mut plan, edit, migrating).await?;
 
         for version in unchanged_files(stack, host).await?.into_iter().filter(|_| !edit.is_creation()) {
@@ -147,80 +159,12 @@ impl<'a> Deploy<'a> {
         self.scope.iter().map(|service| service.name.to_owned()).collect()
     }
 
-    /// Finds what is detached or handed over. Returns the services in which a new image may meet stored data,
-    /// with the image that each has now.
-    async fn weigh(
-        &self,
-        cx: &Context<'_>,
-        configs: &Validated,
-        risks: &mut Risks,
-    ) -> Result<BTreeMap<String, Option<Digest>>> {
-        let (volumes, mut migrating) = (volume_stacks(self.host).await?, BTreeMap::new());
-        let sees_binds = self.host.own_container(&self.stack.scene.containers).is_none();
-        for &service in &self.scope {
-            let (name, new) = (service.name, Shape::of_service(service));
-            let container = self.containers_of(name).first().copied();
-            let mut old = container.map(|one| Shape::of_container(&self.blueprint(one))).unwrap_or_default();
-            let declared =
-                self.baseline.config.as_ref().or(configs.before.as_ref()).and_then(|config| config.service(name));
-            if let Some(declared) = declared.map(Shape::of_service) {
-                // Some of these leave no sign on a container, such as a volume that is really a folder of the host.
-                old.powers.extend(
-                    declared.powers.into_iter().filter(|_| container.is_some() && self.baseline.is_reproducible),
-                );
-                let is_dropped =
-                    |target: &String| declared.mounts.contains_key(target) && !new.mounts.contains_key(target);
-                for (target, mount) in old.mounts.iter().filter(|(target, it)| it.holds_data() && is_dropped(target)) {
-                    risks.detach(format!("{name} no longer has {} at {target}", mount.source), &mount.source);
-                }
-                if container.is_none() {
-                    old.mounts = declared.mounts;
-                }
-            }
-            // What it borrows from other containers is in its own mounts only once it exists.
-            if !service.list("volumes_from").is_empty() {
-                old.mounts.retain(|target, _| new.mounts.contains_key(target));
-            }
-            risks.compare(name, &old, &new);
-            let notes_before = risks.notes.len();
-            let binds = risks.check_binds(cx, name, &old, &new).await?;
-            if !sees_binds {
-                risks.notes.truncate(notes_before);
-            }
-            let is_stored = |(_, source): (&str, &Source)| match source {
-                Source::Volume(volume) => volumes.contains_key(volume),
-                Source::Bind(at) => binds.contains(at) || !sees_binds,
-                Source::Anonymous(volume) => volume.is_some(),
-            };
-            let has_data = new.data().any(is_stored)
-                || old.data().any(|(_, source)| matches!(source, Source::Anonymous(Some(_))))
-                || !service.list("volumes_from").is_empty();
-            let may_be_new = match container {
-                Some(container) => self.may_get_another_image(service, container),
-                None => !self.baseline.files.is_empty() && declared.is_none_or(|it| it.image() != service.image()),
-            };
-            if has_data && may_be_new {
-                migrating.insert(name.to_owned(), container.map(Container::image_id));
-            }
-        }
-        self.weigh_forgotten_volumes(&volumes, risks);
-        Ok(migrating)
-    }
-
-    /// With no container to compare, a volume that was renamed shows as one to be made beside one that is left over.
-    fn weigh_forgotten_volumes(&self, volumes: &BTreeMap<String, Option<String>>, risks: &mut Risks) {
-        let sources = |service| Shape::of_service(service).mounts.into_values().map(|mount| mount.source);
-        let used: Vec<Source> = self.config.services().flat_map(sources).collect();
-        let mut fresh =
-            self.scope.iter().filter(|it| self.containers_of(it.name).is_empty()).copied().flat_map(sources);
-        if fresh.any(|source| matches!(source, Source::Volume(name) if !volumes.contains_key(&name))) {
-            let own = volumes.iter().filter(|(_, stack)| stack.as_ref() == Some(&self.project.name));
-            for source in own.map(|(name, _)| Source::Volume(name.clone())).filter(|source| !used.contains(source)) {
-                if !risks.has_detached(&source) {
-                    risks.detach(format!("the stack starts with a new volume, and without its {source}"), &source);
-                }
-            }
-        }
+    /// With the services that share their networks.
+    fn outdated(&self) -> Vec<String> {
+        let is_outdated = |name: &str| self.baseline.comparison.outdated.contains(name);
+        let services =
+            self.scope.iter().filter(|it| is_outdated(it.name) || it.network_parent().is_some_and(is_outdated));
+        services.map(|service| service.name.to_owned()).collect()
     }
 
     async fn add_steps(&self, plan: &mut Plan, fates: &BTreeMap<&str, Fate>, mut hazards: Vec<Hazard>) -> Result<()> {
@@ -260,6 +204,11 @@ impl<'a> Deploy<'a> {
             ["up -d"].into_iter().chain(flags.iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| *flag)).collect();
         plan.steps.push(Step { hazards, ..commands.on_files(project, &verb, if is_usual { &[] } else { &names }) });
 
+        let outdated = self.outdated();
+        if !outdated.is_empty() && !options.force_recreate {
+            plan.steps.push(commands.on_files(project, FORCE, &outdated));
+        }
+
         let may_be_replaced =
             |one: &&Container| one.label(SERVICE_LABEL).and_then(|name| fates.get(name)).is_some_and(Fate::may_restart);
         let parents: Vec<Blueprint> =
@@ -298,6 +247,7 @@ impl<'a> Deploy<'a> {
             containers: self.containers.iter().map(|one| self.blueprint(one)).collect(),
             files: self.baseline.files.clone(),
             is_reproducible: self.baseline.is_reproducible,
+            outdated: self.outdated(),
         };
         let moving = self.scope.iter().filter(|it| self.may_fetch_image(**it)).map(|service| service.image()).collect();
         let ill = self.containers.iter().filter(|one| one.is_ailing()).map(|one| one.id.clone()).collect();

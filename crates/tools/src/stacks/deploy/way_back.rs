@@ -48,14 +48,13 @@ impl WayBack<'_> {
         let (had, mut steps) = (services_of(release.containers.iter()), Vec::new());
         let is_concerned =
             |one: &Listed| one.stack() == Some(stack) && release.services.iter().any(|name| name == service_of(one));
-        if had.is_empty() && self.all.iter().all(|one| one.stack() != Some(stack) || is_concerned(one)) {
-            return Ok(vec![self.commands.on_containers("down", &[])]);
-        }
         let added: Vec<String> = release.services.iter().filter(|name| !had.contains(name)).cloned().collect();
         if !added.is_empty() {
             steps.push(StackStep::Discard { stack: stack.to_owned(), services: added }.into());
         }
         if had.is_empty() {
+            let leaves_none = self.all.iter().all(|one| one.stack() != Some(stack) || is_concerned(one));
+            steps.extend(leaves_none.then(|| self.commands.on_containers("down", &[])));
             return Ok(steps);
         }
         let named = release.containers.iter().filter(|one| !one.reference().contains("sha256:"));
@@ -87,6 +86,9 @@ impl WayBack<'_> {
                 "up --no-start --no-deps --no-build --pull never",
                 &had,
             ));
+        }
+        if !release.outdated.is_empty() {
+            steps.push(self.commands.try_on_files(&release.project, super::FORCE, &release.outdated));
         }
         steps.push(StackStep::Restore { stack: stack.to_owned(), containers: release.containers.clone() }.into());
         steps.extend(afterwards);
