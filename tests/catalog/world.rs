@@ -20,6 +20,8 @@ pub struct World {
     on_disk: String,
     running: Container,
     stopped: Container,
+    /// No call names it, so the secrets are still in use after the others are removed.
+    _bystander: Container,
     operations: Vec<String>,
     /// A command that waits for input, and copies it to a file.
     process: String,
@@ -78,6 +80,10 @@ impl World {
             on_disk,
             running,
             stopped,
+            _bystander: Engine::Local.created(
+                &[&format!("--env=DB_PASSWORD={IN_ENVIRONMENT}")],
+                &format!("server --requirepass {IN_ARGUMENTS}"),
+            ),
             operations: vec![done, pending],
             process,
             _systemd: Systemd::shared(),

@@ -19,7 +19,7 @@ fn a_host_without_docker_is_not_broken() {
 
 #[test]
 fn a_host_with_both_shows_both() {
-    let user = ssh_user("ops", "QM_LAB_MODERN");
+    let user = ssh_user("ops", "QM_LAB_MODERN").with("QUAYMASTER_STACKS_DIR", "/tmp");
     user.run(&["call", "get_system_info"]).ok().has("version: 26.1").has("uptime: ").lacks("runs_on").lacks("problem");
     user.run(&["doctor"]).ok().has("Docker 26.1").has("shell as ops");
 }

@@ -76,7 +76,10 @@ impl Shape {
         let lenders = service.list("volumes_from").iter().filter_map(|it| it.as_str()?.strip_prefix("container:"));
         shape.powers.extend(lenders.map(|name| format!("every mount of container {name}")));
         shape.attach(
-            service.list("devices").iter().filter_map(|it| it["source"].as_str().or(it.as_str()?.split(':').next())),
+            service
+                .list("devices")
+                .iter()
+                .filter_map(|it| it["source"].as_str().or_else(|| it.as_str()?.split(':').next())),
         );
         let hooks = service.list("post_start").iter().chain(service.list("pre_stop"));
         let is_privileged = [settings, &settings["build"]].into_iter().chain(hooks).any(|it| it["privileged"] == true);
