@@ -1,6 +1,7 @@
 //! MCP, for clients of 2026-07-28 and for those that open with `initialize`. Only this module knows rmcp.
 
 mod client;
+mod prompts;
 mod stdio;
 
 use std::sync::Arc;
@@ -9,8 +10,9 @@ use quaymaster_engine::{Call, Engine, Kind, Response};
 use quaymaster_model::Definition;
 use quaymaster_model::tool::Effect;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams, GetPromptResponse,
+    Implementation, ListPromptsResult, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -33,7 +35,7 @@ struct Handler(Arc<Engine>);
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_prompts().build())
             .with_server_info(Implementation::new("quaymaster", env!("CARGO_PKG_VERSION")))
             .with_instructions(if self.0.settings().sandbox.is_some() { SANDBOX_INSTRUCTIONS } else { INSTRUCTIONS })
     }
@@ -44,6 +46,23 @@ impl ServerHandler for Handler {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(self.0.listed_tools().map(describe).collect()))
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        let is_sandboxed = self.0.settings().sandbox.is_some();
+        Ok(ListPromptsResult::with_all_items(if is_sandboxed { Vec::new() } else { prompts::list() }))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        prompts::get(&request).map(Into::into)
     }
 
     async fn call_tool(

@@ -49,6 +49,8 @@ pub struct FileHost {
     pub file_roots: Option<Vec<String>>,
     pub docker_socket: Option<String>,
     pub docker_path: Option<String>,
+    pub hostname: Option<String>,
+    pub self_container: Option<String>,
     pub stacks_dir: Option<String>,
 }
 

@@ -42,17 +42,17 @@ pub fn merge(named: &[String], mut in_file: BTreeMap<String, FileHost>, shared: 
     if entries.is_empty() {
         entries.push(("local".to_owned(), FileHost::default()));
     }
-    let mut hosts: Vec<HostSettings> = Vec::new();
+    let (mut hosts, is_alone) = (Vec::<HostSettings>::new(), entries.len() == 1);
     for (name, entry) in entries {
         if hosts.iter().any(|host| host.name.as_str().eq_ignore_ascii_case(&name)) {
             return Err(invalid(format!("Two hosts are called `{name}`."), "Give each its own name."));
         }
-        hosts.push(host(name, entry, shared)?);
+        hosts.push(host(name, entry, shared, is_alone)?);
     }
     Ok(hosts)
 }
 
-fn host(name: String, entry: FileHost, shared: &Shared) -> Result<HostSettings> {
+fn host(name: String, entry: FileHost, shared: &Shared, is_alone: bool) -> Result<HostSettings> {
     if name.is_empty() || !name.chars().all(|character| character.is_alphanumeric() || "_.-".contains(character)) {
         return Err(invalid(
             format!("`{name}` cannot be a host's name."),
@@ -95,7 +95,12 @@ fn host(name: String, entry: FileHost, shared: &Shared) -> Result<HostSettings> 
         Address::Local => absolute(folder.as_ref()).display().to_string(),
         _ => folder.to_owned(),
     });
+    // These describe one machine, so among several hosts a bare variable is about this one.
+    let is_meant = is_alone || address == Address::Local;
+    let own = |setting: &str| for_host(&name, setting).or(for_all(setting).filter(|_| is_meant)).map(Found::text);
     Ok(HostSettings {
+        hostname: own("HOSTNAME").or(entry.hostname),
+        self_container: own("SELF_CONTAINER").or(entry.self_container),
         approval: if is_read_only { Some(Mode::ReadOnly) } else { approval },
         cert_path: entry.cert_path,
         sudo: switch("SUDO", entry.sudo)?,

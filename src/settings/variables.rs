@@ -23,6 +23,8 @@ const OTHER_NAMES: &[(&str, &str)] = &[
     ("FILE_ROOTS", "SERVER_MCP_FILE_ROOTS"),
     ("STACKS_DIR", "SERVER_MCP_STACKS"),
     ("STACKS_DIR", "STACKY_STACKS_DIR"),
+    ("HOSTNAME", "NAS_REACH_HOSTNAME"),
+    ("SELF_CONTAINER", "NAS_REACH_SELF_CONTAINER"),
 ];
 /// A host's name may follow these, which makes the variable that host's alone.
 const PREFIXES: [&str; 2] = ["QUAYMASTER_", "SERVER_MCP_"];

@@ -120,6 +120,8 @@ impl World {
                 "services: {app: {image: lab/busybox, ports: ['x${API_TOKEN}']}}",
             ]),
             "service" => texts(&["app"]),
+            "from_vantage" => texts(&["host", &format!("container:{}", self.running.name)]),
+            "name_or_url" => texts(&[&self.running.name, "http://127.0.0.1:1/"]),
             "tag" => texts(&["2.0"]),
             "variables" => vec![json!([{"key": "API_TOKEN", "value": "kiwi-Stoat-2208"}])],
             "copy_from" => vec![json!([{"key": "OTHER_TOKEN", "source_key": "API_TOKEN"}])],

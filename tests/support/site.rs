@@ -26,6 +26,12 @@ macro_rules! on_both_sites {
 
 /// The settings of a service that idles, and stops at once.
 pub const IDLER: &str = "image: lab/busybox, command: sleep 9000, stop_signal: SIGKILL";
+/// The settings of a service that answers HTTP on `listen` with its variable `ME`, or with nothing.
+pub fn web(listen: impl std::fmt::Display) -> String {
+    let script = format!("mkdir -p /tmp/w; echo $$ME >/tmp/w/index.html; exec httpd -f -p {listen} -h /tmp/w");
+    format!("image: lab/busybox, stop_signal: SIGKILL, command: [sh, -c, '{script}']")
+}
+
 /// The settings of a check that decides within a moment.
 pub const QUICKLY: &str = "interval: 200ms, retries: 2";
 
@@ -51,7 +57,14 @@ impl Site {
     }
 
     pub fn serve_in(&self, mode: &str) -> Server {
-        self.place.user.serve(&["--approval", mode, "--stacks-dir", &self.place.folder])
+        self.place.user.serve(&[
+            "--approval",
+            mode,
+            "--stacks-dir",
+            &self.place.folder,
+            "--helper-image",
+            "lab/busybox",
+        ])
     }
 
     pub fn path(&self, inside: &str) -> String {

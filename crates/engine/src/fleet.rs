@@ -3,7 +3,7 @@
 use futures_util::{StreamExt, stream};
 use quaymaster_hosts::Connection;
 use quaymaster_model::tool::{Arguments, Reach};
-use quaymaster_model::{Answer, Definition, Error, Host, HostName, Outcome, Result};
+use quaymaster_model::{Answer, Code, Definition, Error, Host, HostName, Outcome, Result};
 use serde_json::{Map, Value, json};
 
 use crate::Engine;
@@ -80,6 +80,8 @@ fn merge<'a>(results: impl Iterator<Item = (&'a HostName, Result<Answer>)>) -> R
             }
         }
     }
+    // A name that one host has is not missed on the others.
+    failures.retain(|(_, error)| merged.is_none() || error.code != Code::NotFound);
     let unanswered: Vec<Value> = failures
         .iter()
         .map(|(host, error)| json!({ "host": host, "error": error.code, "message": error.message }))

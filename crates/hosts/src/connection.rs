@@ -7,10 +7,12 @@ use quaymaster_model::docker::{ApiPath, Container, ContainerState};
 use quaymaster_model::fence::Fence;
 use quaymaster_model::files::Files;
 use quaymaster_model::host::{ByteStream, EngineLink, GlanceLimit};
+use quaymaster_model::network::Network;
 use quaymaster_model::place::{Place, User};
 use quaymaster_model::plan::EngineCall;
 use quaymaster_model::registry::Registries;
 use quaymaster_model::stacks::Compose;
+use quaymaster_model::storage::Storage;
 use quaymaster_model::system::{DockerCli, System};
 use quaymaster_model::{Host, HostName, Result};
 use quaymaster_text::shell::ReadCommand;
@@ -18,6 +20,7 @@ use quaymaster_text::shell::ReadCommand;
 use crate::docker::{Client, Endpoint, Locator};
 use crate::files::{AnyFiles, WithoutShell};
 use crate::helper::Helpers;
+use crate::network::Names;
 use crate::registry::Session;
 use crate::secrets::Learner;
 use crate::shell::{Opener, Shells};
@@ -31,6 +34,7 @@ pub struct Connection {
     pub(crate) shells: Shells,
     pub(crate) learner: Learner,
     pub(crate) helpers: Helpers,
+    pub(crate) names: Names,
     pub(crate) without_shell: WithoutShell,
 }
 
@@ -46,6 +50,7 @@ impl Connection {
             shells,
             learner: Learner::new(vault),
             helpers,
+            names: Names::default(),
             without_shell,
         }
     }
@@ -83,6 +88,14 @@ impl Host for Connection {
     }
 
     fn compose(&self) -> &dyn Compose {
+        self
+    }
+
+    fn network(&self) -> &dyn Network {
+        self
+    }
+
+    fn storage(&self) -> &dyn Storage {
         self
     }
 

@@ -77,6 +77,17 @@ impl Connection {
         Ok(helper)
     }
 
+    /// Removes one that is not kept at once, so that it is gone when the call answers.
+    pub(crate) async fn dismiss(&self, helper: Arc<Helper>) {
+        self.shells.forget(&helper.place(User::Default));
+        if let Ok(docker) = self.docker() {
+            let id = helper.container.id.as_str();
+            let gone = ApiPath::new(["containers", id, "wait"]).query("condition", "removed");
+            remove(docker, id).await;
+            let _ = ask(docker, Method::POST, &gone, Content::default(), READ_DEADLINE).await;
+        }
+    }
+
     async fn start_helper(&self, spec: &HelperSpec) -> Result<Helper> {
         let (docker, image) = (self.docker()?, self.settings.helper_image.as_str());
         let name = format!("quaymaster-helper-{:012x}", getrandom::u64().map_err(Error::internal)? >> 16);

@@ -8,13 +8,17 @@ mod files;
 mod glance;
 mod helper;
 mod jobs;
+mod network;
 mod places;
+mod probe;
 mod registry;
 mod secrets;
 mod settings;
 mod shell;
 mod ssh;
+mod storage;
 mod system;
+mod tls;
 mod vault;
 
 pub use address::{Address, SshTarget};

@@ -26,6 +26,11 @@ impl Connection {
         self.shells.read(place, self.engine_for(place)?, script, Manner::Abortable).await
     }
 
+    /// A plain stream to a program.
+    pub(crate) async fn pipe(&self, place: &Place, command: &str) -> Result<crate::Pipe> {
+        self.shells.pipe(place, self.engine_for(place)?, command).await
+    }
+
     /// Never sent twice.
     pub(crate) async fn start(&self, place: &Place, script: &str, manner: Manner) -> Result<Running> {
         self.shells.start(place, self.engine_for(place)?, script, manner).await

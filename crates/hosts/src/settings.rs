@@ -29,6 +29,10 @@ pub struct HostSettings {
     pub docker_path: Option<String>,
     /// Never empty. New stacks go in the first.
     pub stacks_dirs: Vec<String>,
+    /// What it is called in addresses.
+    pub hostname: Option<String>,
+    /// The container that Quaymaster runs in there, if that cannot be detected.
+    pub self_container: Option<String>,
     pub helper_image: String,
     /// Quaymaster's state folder, on this machine.
     pub state_dir: PathBuf,

@@ -10,9 +10,11 @@ use crate::command::{Glance, Start};
 use crate::docker::{ApiPath, Container};
 use crate::fence::Fence;
 use crate::files::Files;
+use crate::network::Network;
 use crate::place::Place;
 use crate::registry::Registries;
 use crate::stacks::Compose;
+use crate::storage::Storage;
 use crate::system::System;
 use crate::{HostName, Result};
 
@@ -25,6 +27,8 @@ pub trait Host: Send + Sync {
     fn address(&self) -> String;
     fn system(&self) -> &dyn System;
     fn compose(&self) -> &dyn Compose;
+    fn network(&self) -> &dyn Network;
+    fn storage(&self) -> &dyn Storage;
 
     /// Connects if need be, and says what was agreed with the engine.
     async fn engine(&self) -> Result<EngineLink>;

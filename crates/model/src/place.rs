@@ -32,13 +32,19 @@ pub enum User {
     Docker,
 }
 
+impl From<&Container> for ContainerRef {
+    fn from(container: &Container) -> Self {
+        Self { id: container.id.clone(), name: container.name().to_owned() }
+    }
+}
+
 impl Place {
     pub fn host(user: User) -> Self {
         Self { container: None, user }
     }
 
     pub fn container(container: &Container, user: User) -> Self {
-        Self { container: Some(ContainerRef { id: container.id.clone(), name: container.name().to_owned() }), user }
+        Self { container: Some(container.into()), user }
     }
 
     pub fn container_name(&self) -> Option<&str> {

@@ -2,11 +2,13 @@
 
 mod catalog;
 mod commands;
+mod diagnose;
 mod docker;
 mod files;
 mod images;
 mod logs;
 mod operations;
+mod reach;
 mod server;
 mod stacks;
 mod system;
@@ -20,6 +22,7 @@ pub fn all() -> Vec<Definition> {
     let mut tools = vec![
         Definition::of::<system::ListHosts>(),
         Definition::of::<system::GetSystemInfo>(),
+        Definition::of::<diagnose::Diagnose>(),
         Definition::of::<docker::ListContainers>(),
         Definition::of::<docker::InspectContainer>(),
         Definition::of::<logs::GetLogs>(),
@@ -35,7 +38,9 @@ pub fn all() -> Vec<Definition> {
         Definition::of::<catalog::CallReadTool>(),
         Definition::of::<catalog::CallChangeTool>(),
     ];
-    tools.extend([stacks::tools(), commands::tools(), files::tools(), server::tools()].into_iter().flatten());
+    tools.extend(
+        [stacks::tools(), reach::tools(), commands::tools(), files::tools(), server::tools()].into_iter().flatten(),
+    );
     tools
 }
 

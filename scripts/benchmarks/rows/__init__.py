@@ -4,7 +4,18 @@ from collections.abc import Callable, Iterator
 
 from benchmarks.context import Context
 from benchmarks.report import Row
-from benchmarks.rows import commands, files, footprint, images, logs, reads, stacks, start, stats
+from benchmarks.rows import (
+    commands,
+    files,
+    footprint,
+    images,
+    logs,
+    reach,
+    reads,
+    stacks,
+    start,
+    stats,
+)
 
 # --help shows each function's docstring.
 GROUPS: dict[str, Callable[[Context], Iterator[Row]]] = {
@@ -18,6 +29,8 @@ GROUPS: dict[str, Callable[[Context], Iterator[Row]]] = {
     "files": files.in_container,
     "ssh": commands.over_ssh,
     "stats": stats.all_containers,
+    "resolve": reach.resolve,
+    "diagnose": reach.diagnose,
     "images": images.check_all,
     "stacks": stacks.listing,
     "deploy": stacks.deploy,

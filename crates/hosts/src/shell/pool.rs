@@ -84,6 +84,13 @@ impl Shells {
         Ok(Lease { shell, was_kept, place, shells: self.clone(), _turn: turn })
     }
 
+    /// A shell of the place that has become this program.
+    pub async fn pipe(&self, place: &Place, docker: Option<&Client>, command: &str) -> Result<crate::Pipe> {
+        self.lease(place, docker).await?.shell.become_program(command).await.map_err(|cause| {
+            Error::new(Code::HostUnreachable, format!("Contact was lost {place}: {cause}."), "Try again.")
+        })
+    }
+
     /// When one has died, those beside it most likely have too.
     pub fn forget(&self, dead: &Place) {
         self.kept().idle.retain(|(place, ..)| place.container != dead.container);

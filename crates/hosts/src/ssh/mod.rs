@@ -22,6 +22,11 @@ use pool::Pool;
 const QUEUE_DEADLINE: Duration = Duration::from_secs(20);
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
+/// What an alias of ssh config stands for.
+pub async fn real_host(settings: &HostSettings) -> Result<String> {
+    Ok(config::route(settings).await?.pop().map(|hop| hop.host).unwrap_or_default())
+}
+
 #[derive(Clone)]
 pub struct Ssh(Arc<Pool>);
 

@@ -79,7 +79,7 @@ fn disks(df: &str) -> Vec<Disk> {
 }
 
 /// The source and the mount point may both hold spaces.
-fn disk(line: &str) -> Option<(&str, Disk)> {
+pub fn disk(line: &str) -> Option<(&str, Disk)> {
     let (figures, mount) = line.split_once("% ")?;
     let mut numbers = figures.split_whitespace().rev().map(|word| word.parse::<u64>().ok());
     let (used_percent, free, size) = (numbers.next()??, numbers.next()??, numbers.nth(1)??);

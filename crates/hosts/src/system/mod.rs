@@ -1,11 +1,11 @@
 //! Reads a host's operating system. Each module holds the scripts for one subject, and reads their output.
 
 mod cgroups;
-mod facts;
+pub(crate) mod facts;
 mod journal;
 mod packages;
 mod processes;
-mod sockets;
+pub(crate) mod sockets;
 mod units;
 mod window;
 
@@ -87,11 +87,11 @@ impl System for Connection {
     }
 
     async fn listeners(&self) -> Result<Vec<Listener>> {
-        sockets::listeners(self).await
+        Ok(sockets::listeners(self, &Place::host(User::Default)).await?.unwrap_or_default())
     }
 
-    async fn socket_owner(&self, inode: u64) -> Result<Option<SocketOwner>> {
-        sockets::owner(self, inode).await
+    async fn socket_owners(&self) -> Result<HashMap<u64, SocketOwner>> {
+        sockets::owners(self, &Place::host(User::Docker)).await
     }
 
     async fn unit(&self, user: &User, name: &UnitName) -> Result<Unit> {

@@ -1,28 +1,86 @@
 //! Reads sockets from `/proc`, as `ss` and `netstat` may be missing.
 
-use quaymaster_model::Result;
-use quaymaster_model::place::User;
+use std::collections::HashMap;
+
+use quaymaster_model::docker::Container;
+use quaymaster_model::place::{Place, User};
 use quaymaster_model::system::{Listener, Protocol, SocketOwner, parse_listeners};
+use quaymaster_model::{ContainerId, Result};
 
 use crate::Connection;
 
-const TABLES: &str = "exec 2>/dev/null; cd /proc/net; cat tcp tcp6; printf '\\000'; cat udp udp6";
+/// Picks the sockets that wait, and the lines of `cgroup`.
+const GREP: &str = "exec 2>/dev/null; cd /proc; grep -sH -e ' 0A ' -e ' 07 ' -e :/";
+const OWNERS: &str = r"exec 2>/dev/null; cd /proc
+ls -l [0-9]*/fd /dev/null | grep -E '/fd:$|socket:\['; grep -sH '' [0-9]*/comm [0-9]*/cgroup";
 
-pub async fn listeners(host: &Connection) -> Result<Vec<Listener>> {
-    let output = host.ask(&User::Default, TABLES).await?;
-    let text = output.text();
-    let tables = [Protocol::Tcp, Protocol::Udp].into_iter().zip(text.split('\0'));
-    Ok(tables.flat_map(|(protocol, table)| parse_listeners(protocol, table)).collect())
+fn tables(process: &str) -> String {
+    ["tcp", "tcp6", "udp", "udp6"].map(|table| format!(" {process}/net/{table}")).concat()
 }
 
-pub async fn owner(host: &Connection, inode: u64) -> Result<Option<SocketOwner>> {
-    let script = format!(
-        "exec 2>/dev/null; cd /proc
-         pid=$(ls -l [0-9]*/fd | sed -n '/\\/fd:$/h; /socket:\\[{inode}\\]$/{{g; s,/.*,,p; q;}}')
-         [ \"$pid\" ] && echo \"$pid\" && cat \"$pid/comm\" \"$pid/cgroup\""
-    );
-    let output = host.ask(&User::Docker, &script).await?;
-    let text = output.text();
-    let [pid, program, cgroups] = text.splitn(3, '\n').collect::<Vec<_>>()[..] else { return Ok(None) };
-    Ok(pid.parse().ok().map(|pid| SocketOwner { pid, program: program.to_owned(), cgroups: cgroups.to_owned() }))
+/// Takes lines such as `812/net/tcp6: ...`, and gives each process's listeners.
+fn by_process(found: &str) -> HashMap<&str, Vec<Listener>> {
+    let mut listeners: HashMap<&str, Vec<Listener>> = HashMap::new();
+    for (file, line) in found.lines().filter_map(|line| line.split_once(':')) {
+        if let Some((process, table)) = file.split_once("/net/") {
+            let protocol = if table.starts_with("tcp") { Protocol::Tcp } else { Protocol::Udp };
+            listeners.entry(process).or_default().extend(parse_listeners(protocol, line));
+        }
+    }
+    listeners
+}
+
+/// Those of a place's own network namespace. None if `grep` is missing there.
+pub async fn listeners(host: &Connection, place: &Place) -> Result<Option<Vec<Listener>>> {
+    let output = host.query(place, &format!("{GREP}{}", tables("self"))).await?;
+    Ok((output.code <= 2).then(|| by_process(&output.text()).remove("self").unwrap_or_default()))
+}
+
+/// Through the host's `/proc`, which any user may read. A process counts only if its cgroup names the container.
+pub async fn listeners_from_host(host: &Connection, containers: &[&Container]) -> HashMap<ContainerId, Vec<Listener>> {
+    let processes: Vec<(&ContainerId, String)> =
+        containers.iter().filter_map(|one| Some((&one.id, one.number("/State/Pid")?.to_string()))).collect();
+    if processes.is_empty() {
+        return HashMap::new();
+    }
+    let files: String = processes.iter().map(|(_, pid)| format!(" {pid}/cgroup{}", tables(pid))).collect();
+    let Ok(output) = host.query(&Place::host(User::Docker), &format!("{GREP}{files}")).await else {
+        return HashMap::new();
+    };
+    let found = output.text();
+    let groups: HashMap<&str, String> = file_lines(&found, "/cgroup:");
+    let mut listeners = by_process(&found);
+    let genuine =
+        processes.iter().filter(|(id, pid)| groups.get(pid.as_str()).is_some_and(|it| it.contains(id.as_str())));
+    genuine.map(|(id, pid)| ((*id).clone(), listeners.remove(pid.as_str()).unwrap_or_default())).collect()
+}
+
+/// What `grep -H` printed of one file of each process.
+fn file_lines<'a>(found: &'a str, file: &str) -> HashMap<&'a str, String> {
+    let mut texts: HashMap<&str, String> = HashMap::new();
+    for (pid, line) in found.lines().filter_map(|line| line.split_once(file)) {
+        texts.entry(pid).or_default().push_str(line);
+    }
+    texts
+}
+
+/// Of the processes that share a socket, the oldest owns it, unless that is the init system, which only hands it on.
+pub async fn owners(host: &Connection, place: &Place) -> Result<HashMap<u64, SocketOwner>> {
+    let output = host.query(place, OWNERS).await?;
+    let found = output.text();
+    let (programs, groups) = (file_lines(&found, "/comm:"), file_lines(&found, "/cgroup:"));
+    let (mut owners, mut process) = (HashMap::<u64, SocketOwner>::new(), "");
+    let rank = |pid: u32| (pid == 1, pid);
+    for line in found.lines() {
+        let inode = || line.rsplit_once("socket:[")?.1.strip_suffix(']')?.parse::<u64>().ok();
+        if let Some(pid) = line.strip_suffix("/fd:") {
+            process = pid;
+        } else if let (Some(inode), Ok(pid)) = (inode(), process.parse())
+            && owners.get(&inode).is_none_or(|known| rank(pid) < rank(known.pid))
+        {
+            let text = |texts: &HashMap<&str, String>| texts.get(process).cloned().unwrap_or_default();
+            owners.insert(inode, SocketOwner { pid, program: text(&programs), cgroups: text(&groups) });
+        }
+    }
+    Ok(owners)
 }

@@ -1,6 +1,7 @@
 use std::net::IpAddr;
 
 use jiff::Timestamp;
+use quaymaster_text::logs::Framing;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -190,6 +191,36 @@ impl Container {
 
     pub fn image_id(&self) -> Digest {
         Digest::new(self.text("/Image").unwrap_or_default())
+    }
+
+    pub fn framing(&self) -> Framing {
+        if self.flag("/Config/Tty") { Framing::Raw } else { Framing::Multiplexed }
+    }
+
+    pub fn words(&self, pointer: &str) -> impl Iterator<Item = &str> {
+        self.list(pointer).iter().filter_map(Value::as_str)
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.words("/Config/Env").filter_map(|entry| entry.split_once('='))
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.variables().find(|(key, _)| *key == name).map(|(_, value)| value)
+    }
+
+    /// Whether it has processes, and with them a network.
+    pub fn is_alive(&self) -> bool {
+        matches!(self.state(), ContainerState::Running | ContainerState::Paused)
+    }
+
+    pub fn has_host_network(&self) -> bool {
+        self.text("/HostConfig/NetworkMode") == Some("host")
+    }
+
+    /// The id or name of the container whose network it shares.
+    pub fn network_parent(&self) -> Option<&str> {
+        self.text("/HostConfig/NetworkMode")?.strip_prefix("container:")
     }
 
     /// Whether it is meant to keep running, as far as its settings tell.

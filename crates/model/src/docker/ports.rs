@@ -79,7 +79,7 @@ impl dyn Host + '_ {
             let (address, number) = (Some(listener.address.ip()), listener.address.port());
             let held = HostPort { address, number, protocol: listener.protocol };
             let Some(&&port) = unpublished.iter().find(|port| port.overlaps(&held)) else { continue };
-            match self.system().socket_owner(listener.inode).await.ok().flatten() {
+            match self.system().socket_owners().await.unwrap_or_default().remove(&listener.inode) {
                 Some(owner) => match all.iter().find(|container| owner.cgroups.contains(container.id.as_str())) {
                     Some(container) if leaving(container) => {}
                     Some(container) => return Some((port, container.in_words())),

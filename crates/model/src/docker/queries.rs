@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
-use quaymaster_text::logs::{self, Framing};
+use quaymaster_text::logs;
 use quaymaster_text::mask::Masker;
 use quaymaster_text::nearest::nearest;
 use serde::de::DeserializeOwned;
@@ -40,6 +40,11 @@ pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
 #[inline(never)]
 fn parse_list(body: &[u8]) -> Result<Vec<Listed>> {
     parse(body)
+}
+
+fn log_tail(container: &Container) -> ApiPath {
+    let path = ApiPath::new(["containers", container.id.as_str(), "logs"]);
+    path.query("stdout", 1).query("stderr", 1).query("timestamps", 1).query("tail", LAST_LINES)
 }
 
 impl Listed {
@@ -127,7 +132,7 @@ impl dyn Host + '_ {
         self.inspect_all(&members).await
     }
 
-    fn no_such<'a>(&self, kind: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
+    pub fn no_such<'a>(&self, kind: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
         let message = format!("No {kind} on {} is called `{name}`.", self.name());
         Error::new(Code::NotFound, message, nearest(name, known).or("list_containers shows the names."))
     }
@@ -152,14 +157,28 @@ impl dyn Host + '_ {
 
     /// The end of a container's log, masked and folded.
     pub async fn last_log(&self, container: &Container, masker: Arc<Masker>, most_bytes: usize) -> Result<String> {
-        let path = ApiPath::new(["containers", container.id.as_str(), "logs"]);
-        let path = path.query("stdout", 1).query("stderr", 1).query("timestamps", 1).query("tail", LAST_LINES);
-        let framing = if container.flag("/Config/Tty") { Framing::Raw } else { Framing::Multiplexed };
         let query = logs::Query::default();
-        let mut reader = logs::Reader::new(container.name(), framing, &query, masker);
-        reader.feed(&self.get(&path).await?);
+        let mut reader = logs::Reader::new(container.name(), container.framing(), &query, masker);
+        reader.feed(&self.get(&log_tail(container)).await?);
         reader.end(false);
         Ok(logs::report(vec![reader], &query, most_bytes).text)
+    }
+
+    /// The last lines of a container's log, masked.
+    pub async fn last_lines(
+        &self,
+        container: &Container,
+        since: Option<Timestamp>,
+        masker: Arc<Masker>,
+    ) -> Result<Vec<String>> {
+        let body = self.get(&log_tail(container).time("since", since)).await?;
+        Ok(logs::plain_lines(&body, container.framing(), masker))
+    }
+
+    /// The containers in which the kernel has lately killed a process for want of memory.
+    pub async fn recently_out_of_memory(&self) -> Result<HashMap<ContainerId, Timestamp>> {
+        let events = self.recent_events("oom").await?.into_iter();
+        Ok(events.filter_map(|(id, event)| Some((id, Timestamp::from_second(event["time"].as_i64()?).ok()?))).collect())
     }
 
     /// The last exit of each container, as far as the engine's short memory of events goes.

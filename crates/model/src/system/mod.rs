@@ -31,8 +31,8 @@ pub trait System: Send + Sync {
     async fn usage(&self, containers: &[&ContainerId]) -> Result<HashMap<ContainerId, Usage>>;
     async fn docker_cli(&self) -> Result<DockerCli>;
     async fn listeners(&self) -> Result<Vec<Listener>>;
-    /// None if it is a process that Docker's user cannot look into.
-    async fn socket_owner(&self, inode: u64) -> Result<Option<SocketOwner>>;
+    /// By inode. Leaves out the processes that Docker's user cannot look into.
+    async fn socket_owners(&self) -> Result<HashMap<u64, SocketOwner>>;
 
     async fn unit(&self, user: &User, name: &UnitName) -> Result<Unit>;
     /// The services that are not at rest, and failed units of any kind.

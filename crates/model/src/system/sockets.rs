@@ -20,6 +20,7 @@ pub struct Listener {
     pub inode: u64,
 }
 
+#[derive(Clone)]
 pub struct SocketOwner {
     pub pid: u32,
     pub program: String,

@@ -13,6 +13,7 @@ mod kinds;
 mod layout;
 mod level;
 mod lines;
+mod plain;
 mod reader;
 mod recent;
 mod report;
@@ -25,6 +26,7 @@ mod time;
 mod tokens;
 mod trace;
 
+pub use plain::{is_error, plain_lines};
 pub use reader::Reader;
 pub use report::report;
 

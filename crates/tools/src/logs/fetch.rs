@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use futures_util::future::{BoxFuture, Shared};
 use quaymaster_model::docker::{ApiPath, Container};
-use quaymaster_text::logs::{Framing, Query, Reader};
+use quaymaster_text::logs::{Query, Reader};
 use quaymaster_text::mask::Masker;
 use tokio::time::{Instant, timeout_at};
 
@@ -114,7 +114,7 @@ impl<'a> Fetcher<'a> {
             .query_if("tail", lines)
             .time("since", self.query.since)
             .time("until", self.query.until);
-        let framing = if container.flag("/Config/Tty") { Framing::Raw } else { Framing::Multiplexed };
+        let framing = container.framing();
         let mut chunks = self.host.stream(&path).await?;
         let mut reader = Reader::new(source, framing, self.query, self.masker.clone().await);
         let mut bytes = 0;

@@ -1,6 +1,7 @@
 //! Compose stacks. `find` discovers them, `edit` validates new files, and `deploy` plans a deploy and its way back.
 
 mod action;
+mod checkup;
 mod commands;
 mod complaints;
 mod config;
@@ -24,9 +25,13 @@ use std::collections::BTreeSet;
 
 use quaymaster_model::{Code, Definition, Error, Result};
 
+pub use checkup::{Checkup, check_up};
+pub use complaints::regex;
 pub use deploy::undo;
 pub use edit::check_file_change;
+pub use find::Stack;
 pub use read::preflight;
+pub use shape::power_of;
 
 pub fn tools() -> Vec<Definition> {
     vec![
@@ -50,6 +55,6 @@ fn require_services(stack: &find::Stack, wanted: &[String], known: &[&str]) -> R
     Err(Error::new(Code::NotFound, message, format!("It has: {}.", listed(known))))
 }
 
-fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.as_ref().to_owned()).collect::<Vec<_>>().join(", ")
 }

@@ -10,6 +10,7 @@ mod members;
 mod read;
 mod resolve;
 mod route;
+mod sample;
 mod upload;
 
 pub(crate) use dispatch::{AnyFiles, WithoutShell};
