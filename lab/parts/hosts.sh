@@ -18,6 +18,7 @@ link set lo up
 address add $address/24 dev eth0
 link set eth0 up
 route add default via $QM_LAB_GATEWAY
+neighbour add $QM_LAB_SILENT lladdr 02:00:00:00:00:fe dev eth0 nud permanent
 END
 
     cp -r "$REPO/lab/guest" "$dir/root/opt/lab"

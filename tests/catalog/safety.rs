@@ -97,6 +97,7 @@ fn planted_secrets_appear_in_no_reply_question_log_or_record() {
         {
             call.arguments["rationale"] = format!("the user mentioned {}", SECRETS.join(" and ")).into();
         }
+        world.replant();
         // A new process each time, which has learned nothing from earlier calls.
         let is_shared = call.arguments.to_string().contains(&format!("\"{SYSTEM_HOST}\""));
         let mut server = world.user.serve_asking(&[], if is_shared { Person::Declines } else { Person::Approves });

@@ -90,6 +90,12 @@ impl World {
         }
     }
 
+    /// A value that has left its file is known to no later process.
+    pub fn replant(&self) {
+        let file = self.user.path(&format!("stacks/{}/.env", self.on_disk));
+        let _ = std::fs::write(file, format!("API_TOKEN={IN_ENV_FILE}\n"));
+    }
+
     /// All that a tool could change here.
     pub fn snapshot(&self) -> String {
         let describe = |container: &Container| {

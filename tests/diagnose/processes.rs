@@ -33,7 +33,7 @@ fn an_entrypoint_is_judged_by_its_file(site: &Site) {
         .write("crlf", "#!/bin/sh\r\nsleep 99\r\n")
         .write("arm", foreign)
         .write("bash", "#!/bin/bash\n");
-    site.sh("chmod +x crlf arm bash");
+    site.sh("chmod 644 plain; chmod +x crlf arm bash");
     let cases = [
         ("absent", "[/app/start]", "/app/start does not exist"),
         ("unpathed", "[sh, -c, 'exec serve --now 2>/dev/null']", "serve does not exist"),

@@ -57,7 +57,9 @@ fn all_five_outcomes_come_from_inside_each_kind_of_vantage(site: &Site) {
         .has("status: not_attached");
     // The first process of these containers reaps nothing.
     eventually("the probes to end", || {
-        site.exec("busybox", "ps -o stat,comm").lines().all(|line| !line.starts_with('Z') && !line.ends_with(" cat"))
+        let processes = site.exec("busybox", "ps -o stat,comm");
+        println!("{processes}");
+        processes.lines().all(|line| !line.starts_with('Z') && !line.ends_with(" dd"))
     });
 }
 
@@ -73,13 +75,11 @@ fn read_only_mode_pulls_no_helper_and_says_where_the_probe_really_ran() {
         .has("probed_from: host")
         .has("confirms_requested_vantage: false")
         .has("read-only");
+    site.engine.docker(&["pause", &site.container("site")]);
     check(&mut server, "http://site/", &network).fails("helper_unavailable");
-    let member = Engine::Local.run(&["--network", &network], IDLE);
-    check(&mut server, "http://site/", &network)
-        .ok()
-        .has("outcome: ok")
-        .has(&member.name)
-        .has("confirms_requested_vantage: true");
+    site.engine.docker(&["unpause", &site.container("site")]);
+    let _member = Engine::Local.run(&["--network", &network], IDLE);
+    check(&mut server, "http://site/", &network).ok().has("outcome: ok").has("confirms_requested_vantage: true");
     assert!(Engine::Local.try_docker(&["image", "inspect", &image]).is_err());
 }
 

@@ -3,6 +3,7 @@
 use std::io;
 
 use hyper::StatusCode;
+use quaymaster_model::docker::bare_cause;
 use quaymaster_model::{Code, Error, HostName};
 use quaymaster_text::terminal;
 use serde_json::Value;
@@ -11,25 +12,17 @@ use super::Endpoint;
 
 /// Anything longer that is not JSON is some proxy's error page.
 const LONGEST_PLAIN_MESSAGE: usize = 300;
-/// What each layer of the runtime puts in front of the cause.
-const WRAPPERS: [&str; 5] = [
-    "failed to create task for container: ",
-    "failed to create shim task: ",
-    "OCI runtime create failed: ",
-    "runc create failed: ",
-    "unable to start container process: ",
-];
 
 /// The engine's own words for a refusal.
 pub fn message(body: &[u8]) -> String {
     let json: Value = serde_json::from_slice(body).unwrap_or_default();
     let text = match json["message"].as_str() {
-        Some(text) => WRAPPERS.iter().fold(text.to_owned(), |text, noise| text.replace(noise, "")),
+        Some(text) => bare_cause(text),
         // Left out whole, since a cut before masking could leave part of a secret.
         None if body.len() > LONGEST_PLAIN_MESSAGE => "a page that is not Docker's".to_owned(),
         None => String::from_utf8_lossy(body).into_owned(),
     };
-    terminal::plain(text.trim().trim_end_matches('.').trim_end_matches(": unknown")).into_owned()
+    terminal::plain(text.trim().trim_end_matches('.')).into_owned()
 }
 
 /// Whether a change that was refused may have been made, or half made, all the same.

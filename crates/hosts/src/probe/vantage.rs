@@ -24,9 +24,9 @@ case $(busybox nc --help 2>&1) in
     echo 'exec timeout -s KILL 20 bash -c '\''exec 5<>"/dev/tcp/$1/$2" && exec sh -c "$3" <&5 >&5'\'' - "$@"' ;;
 esac"#;
 /// The socket is its stdin and stdout, and Quaymaster is on 7 and 8. It waits for both copiers, since a
-/// container's first process may not.
+/// container's first process may not. BusyBox's `cat` would splice, and keep the pipe locked while it waits.
 const RELAY: &str = "exec 5<&0 2>/dev/null; echo connected >&8
-cat <&7 & up=$!; cat <&5 >&8 & down=$!
+dd bs=16k <&7 & up=$!; dd bs=16k <&5 >&8 & down=$!
 while kill -0 $up && kill -0 $down; do sleep 0.05 || sleep 1; done; kill -9 $up $down; wait";
 /// Prints lines that start with an address. BusyBox has no `getent`, and its `nslookup` reads no hosts file and
 /// tries a name without a dot only in the search domains.

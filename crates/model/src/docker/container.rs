@@ -14,6 +14,21 @@ pub const SERVICE_LABEL: &str = "com.docker.compose.service";
 /// Marks the containers that Quaymaster starts for its own needs.
 pub const HELPER_LABEL: &str = "io.quaymaster.helper";
 
+/// What each layer of the runtime puts in front of the cause.
+const WRAPPERS: [&str; 5] = [
+    "failed to create task for container: ",
+    "failed to create shim task: ",
+    "OCI runtime create failed: ",
+    "runc create failed: ",
+    "unable to start container process: ",
+];
+
+/// An error of the Engine's, without what says nothing.
+pub fn bare_cause(message: &str) -> String {
+    let message = message.trim().trim_end_matches(": unknown");
+    WRAPPERS.iter().fold(message.to_owned(), |text, noise| text.replace(noise, ""))
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

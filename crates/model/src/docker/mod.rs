@@ -11,7 +11,9 @@ mod queries;
 mod reference;
 
 pub use blueprint::Blueprint;
-pub use container::{Container, ContainerState, HELPER_LABEL, Health, Listed, Phase, Port, SERVICE_LABEL, STACK_LABEL};
+pub use container::{
+    Container, ContainerState, HELPER_LABEL, Health, Listed, Phase, Port, SERVICE_LABEL, STACK_LABEL, bare_cause,
+};
 pub use path::ApiPath;
 pub use ports::HostPort;
 pub use queries::{Exit, parse};

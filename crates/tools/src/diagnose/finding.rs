@@ -95,8 +95,7 @@ pub fn report(mut findings: Vec<Finding>, masker: &Masker) -> Answer {
     }
     let rest = &findings[rows.len()..];
     let named: Vec<String> = rest.iter().take(MOST_NAMED).map(|it| format!("{} ({})", it.subject, it.cause)).collect();
-    let others =
-        (rest.len() > MOST_NAMED).then(|| format!(" and {} more", rest.len() - MOST_NAMED)).unwrap_or_default();
+    let others = if rest.len() > MOST_NAMED { format!(" and {} more", rest.len() - MOST_NAMED) } else { String::new() };
     let more = (!rest.is_empty()).then(|| format!("{}{others}. Diagnose each by name.", named.join(", ")));
     Answer::table("findings", rows).with("also", more).rest("Diagnose one container or stack.")
 }

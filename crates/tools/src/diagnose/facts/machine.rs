@@ -38,8 +38,11 @@ pub struct FailedUnit {
 
 fn shortage(system: &FileSystem) -> Option<(Measure, Room, bool)> {
     let (bytes, inodes) = (system.bytes, system.inodes);
-    let by_bytes = (bytes.used_percent >= 90 && bytes.free < AMPLE_BYTES)
-        .then(|| (Measure::Bytes, bytes, (bytes.used_percent >= 99 && bytes.free < 1 << 30) || bytes.free < 16 << 20));
+    let by_bytes = (bytes.used_percent >= 90 && bytes.free < AMPLE_BYTES).then_some((
+        Measure::Bytes,
+        bytes,
+        (bytes.used_percent >= 99 && bytes.free < 1 << 30) || bytes.free < 16 << 20,
+    ));
     let by_inodes = inodes
         .filter(|it| it.used_percent >= 90)
         .map(|it| (Measure::Inodes, it, it.used_percent >= 99 || it.free < 16));
