@@ -17,7 +17,7 @@ const LONGEST_PLAIN_MESSAGE: usize = 300;
 pub fn message(body: &[u8]) -> String {
     let json: Value = serde_json::from_slice(body).unwrap_or_default();
     let text = match json["message"].as_str() {
-        Some(text) => bare_cause(text),
+        Some(text) => bare_cause(text).to_owned(),
         // Left out whole, since a cut before masking could leave part of a secret.
         None if body.len() > LONGEST_PLAIN_MESSAGE => "a page that is not Docker's".to_owned(),
         None => String::from_utf8_lossy(body).into_owned(),

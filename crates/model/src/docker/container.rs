@@ -24,9 +24,9 @@ const WRAPPERS: [&str; 5] = [
 ];
 
 /// An error of the Engine's, without what says nothing.
-pub fn bare_cause(message: &str) -> String {
+pub fn bare_cause(message: &str) -> &str {
     let message = message.trim().trim_end_matches(": unknown");
-    WRAPPERS.iter().fold(message.to_owned(), |text, noise| text.replace(noise, ""))
+    WRAPPERS.iter().fold(message, |text, noise| text.strip_prefix(noise).unwrap_or(text))
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -256,6 +256,10 @@ impl Container {
     /// A stopped container keeps the health that it last had, which says nothing.
     pub fn health(&self) -> Option<Health> {
         Health::deserialize(self.at("/State/Health/Status")).ok().filter(|_| self.state() == ContainerState::Running)
+    }
+
+    pub fn start_error(&self) -> Option<&str> {
+        self.text("/State/Error").map(bare_cause)
     }
 
     /// What its health check printed last, if anything.

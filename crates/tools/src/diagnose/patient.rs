@@ -73,7 +73,7 @@ impl Symptom {
             }
             (ContainerState::Running, Some(Health::Unhealthy), _) => Some(Self::Unhealthy),
             (ContainerState::Running, ..) => None,
-            _ if container.text("/State/Error").is_some() => Some(Self::StartFailed),
+            _ if container.start_error().is_some() => Some(Self::StartFailed),
             (.., Some(code)) if container.flag("/State/OOMKilled") && !was_stopped => Some(Self::Failed(code)),
             (.., Some(code)) if !was_stopped && !STOPPED_CODES.contains(&code) => match restarts {
                 0 => Some(Self::Failed(code)),
@@ -152,7 +152,7 @@ impl Patient {
         let lines =
             lines.filter(move |(age, line)| *age < last_words || is_error(line) || line.contains("bad address"));
         let check = self.container.last_health_output().filter(|_| self.is_failing_check());
-        self.container.text("/State/Error").into_iter().chain(lines.map(|(_, line)| line.as_str())).chain(check)
+        self.container.start_error().into_iter().chain(lines.map(|(_, line)| line.as_str())).chain(check)
     }
 
     pub fn failure_with(&self, wanted: impl Fn(&str) -> bool) -> Option<&str> {
@@ -162,6 +162,6 @@ impl Patient {
     pub fn last_error(&self) -> Option<&str> {
         let is_frame = |line: &&String| line.starts_with(char::is_whitespace) || line.starts_with("Traceback");
         let error = self.log.iter().rev().take(30).filter(|line| !is_frame(line)).find(|line| is_error(line));
-        self.container.text("/State/Error").or(error.or(self.log.last()).map(String::as_str))
+        self.container.start_error().or(error.or(self.log.last()).map(String::as_str))
     }
 }

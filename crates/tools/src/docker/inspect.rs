@@ -112,7 +112,7 @@ fn summary(container: &Container, exit: Option<Exit>, now: Timestamp, masker: &M
         "last_exit": container.exit_code().or(exit.map(|exit| exit.code)),
         "last_exit_ago_seconds": exit.map(|exit| seconds_since(exit.at, now)),
         "out_of_memory": container.flag("/State/OOMKilled").then_some(true),
-        "start_error": container.text("/State/Error"),
+        "start_error": container.start_error(),
         "health": container.health(),
         "health_check": failing_check(container, masker),
         "age_seconds": container.time("/Created").map(|created| seconds_since(created, now)),

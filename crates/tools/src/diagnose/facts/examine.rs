@@ -165,7 +165,7 @@ pub async fn ports(host: &dyn Host, topology: &Topology, patients: &mut [Patient
             continue;
         }
         let taken = host.taken_port(&wanted, &topology.listed, &|one| one.id == container.id).await;
-        let named = || HostPort::named_in(container.text("/State/Error").filter(|error| IS_IN_USE.is_match(error))?);
+        let named = || HostPort::named_in(container.start_error().filter(|error| IS_IN_USE.is_match(error))?);
         patient.taken_port = taken.or_else(|| Some((named()?, "something that has let go of it since".to_owned())));
     }
 }
