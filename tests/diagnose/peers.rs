@@ -10,7 +10,7 @@ fn addresses_that_lead_nowhere_are_found_in_containers_that_seem_well(site: &Sit
     let with = |variables: &str| format!("{IDLER}, environment: [{variables}]");
     let services = [
         ("store", format!("{}, ports: ['{port}:5432']", web(5432))),
-        ("apart", format!("{}, networks: [other]", with("DATABASE_URL=postgres://store/x"))),
+        ("apart", format!("{}, networks: [other]", with("URL=postgres://store/x"))),
         ("local", with("DB_HOST=localhost, DB_PORT=5432")),
         ("outer", with(&format!("'BACKEND=store:{port}'"))),
         ("shy", format!("{}, ports: ['{other}:80']", web("127.0.0.1:80"))),
@@ -30,7 +30,7 @@ fn addresses_that_lead_nowhere_are_found_in_containers_that_seem_well(site: &Sit
     let mut server = site.serve();
     let mut finds = |service, cause| finds(&mut server, &site.container(service), cause);
     finds("apart", "peer_on_other_network")
-        .has("DATABASE_URL names store:5432")
+        .has("URL names store:5432")
         .has(&format!("join network {}_default", site.name));
     finds("logged", "peer_on_other_network").has("bad address");
     finds("local", "localhost_for_peer").has("use store:5432");
@@ -48,13 +48,14 @@ fn different_passwords_for_one_account_are_found_and_not_shown() {
         ("pg", format!("{}, environment: [POSTGRES_USER=shop, 'POSTGRES_PASSWORD=plum@Otter-4471']", web(5432))),
         ("url", with("'DATABASE_URL=postgres://shop:fig-Walrus-9032@pg/x'")),
         ("parts", with("DB_HOST=pg, DB_USER=shop, DB_PASS=fig-Walrus-9032")),
+        ("words", with("'DSN=host=pg port=5432 user=shop password=fig-Walrus-9032'")),
         ("same", with("'DATABASE_URL=postgres://shop:plum%40Otter-4471@pg/x'")),
         ("other", with("'DATABASE_URL=postgres://reader:fig-Walrus-9032@pg/x'")),
     ];
     site.stage(&services, "");
     let reply =
         site.finds("password_mismatch").has("for user shop").has("POSTGRES_PASSWORD").lacks("Otter").lacks("Walrus");
-    assert_eq!(reply.column("subject"), [site.container("parts"), site.container("url")]);
+    assert_eq!(reply.column("subject"), [site.container("parts"), site.container("url"), site.container("words")]);
 }
 
 #[test]

@@ -102,3 +102,47 @@ fn a_variable_that_a_program_misses_is_checked_against_its_container() {
     let set = Engine::Local.finished(&["--env=REGION_ID=7"], "echo REGION_ID must be set to a name; exit 2");
     finds(&mut server, &set.name, "exited").has("code 2");
 }
+
+#[test]
+fn what_merely_stands_near_a_failure_is_not_blamed_for_it() {
+    let site = Site::local();
+    site.write("data/f", "x").write("private.sh", "#!/bin/sh\n").write("crlf", "#!/bin/sh\r\n");
+    site.write("entry.sh", "#!/bin/sh\nexec \"$@\"\n").sh("chmod 755 . data *; chmod 700 private.sh");
+    let panics = running("echo Picked up EXTRA_OPTS; echo panic: nil pointer; exit 2");
+    let advice = "echo Error: no superuser; echo ' You must specify POSTGRES_PASSWORD'; seq 7; exit 1";
+    let cases = [
+        ("blank", format!("{panics}, environment: [EXTRA_OPTS=]"), "exited"),
+        ("unused", format!("{panics}, user: '1000', volumes: ['./a:/a:ro', './b:/b']"), "exited"),
+        ("table", running("echo FATAL: relation USER_ACCOUNTS is missing; exit 1"), "exited"),
+        ("advice", running(advice), "missing_variable"),
+        (
+            "sqlite",
+            format!(
+                "{}, user: '1000', volumes: ['./data:/data']",
+                running("echo unable to open database file; exit 1")
+            ),
+            "unwritable_volume",
+        ),
+        (
+            "private",
+            "image: lab/busybox, user: '1000', volumes: ['.:/app:ro'], init: true, command: /app/private.sh".to_owned(),
+            "bad_entrypoint",
+        ),
+        (
+            "through",
+            "image: lab/busybox, volumes: ['.:/app:ro'], entrypoint: /app/entry.sh, command: /app/crlf".to_owned(),
+            "bad_entrypoint",
+        ),
+    ];
+    let denied = running("echo ERROR permission denied for GET /database/7; sleep 900");
+    let well = ("well", format!("{denied}, volumes: ['./data:/data', './site.example.de:/srv/www']"));
+    site.stage(
+        &cases.iter().map(|(name, settings, _)| (*name, settings.clone())).chain([well]).collect::<Vec<_>>(),
+        "",
+    );
+    let mut server = site.serve();
+    for (name, _, cause) in cases {
+        finds(&mut server, &site.container(name), cause);
+    }
+    server.call("diagnose", json!({"name": site.container("well")})).ok().has("healthy: ");
+}

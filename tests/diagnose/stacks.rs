@@ -6,7 +6,7 @@ crate::on_both_sites!(files_are_compared_with_what_was_deployed);
 
 fn files_are_compared_with_what_was_deployed(site: &Site) {
     site.stage(&[("app", format!("{IDLER}, environment: ['MODE=${{MODE}}']"))], "");
-    site.finds("missing_variable").has("puts in a blank: MODE").lacks("Warning");
+    site.finds("missing_variable").has("puts in a blank: MODE").has("Warning");
     site.write(".env", "MODE=blue\r\n");
     site.finds("files_changed").has("containers of app").has("action=\"deploy\"");
     site.sh("docker compose up -d 2>&1");

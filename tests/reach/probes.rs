@@ -58,6 +58,7 @@ fn all_five_outcomes_come_from_inside_each_kind_of_vantage(site: &Site) {
     // The first process of these containers reaps nothing.
     eventually("the probes to end", || {
         let processes = site.exec("busybox", "ps -o stat,comm");
+        println!("{processes}");
         processes.lines().all(|line| !line.starts_with('Z') && !line.ends_with(" dd"))
     });
 }
@@ -166,4 +167,22 @@ fn a_certificate_is_described_whether_or_not_it_is_trusted() {
             .has("problem: unknown issuer");
     }
     trusted.ok().has("expires: ").lacks("problem");
+}
+
+#[test]
+fn extra_hosts_and_a_published_port_with_nothing_behind_it_are_followed() {
+    let (site, port) = (Site::local(), free_port());
+    site.up(&format!(
+        "services:\n  site: {{{}, ports: ['{port}:81']}}\n  misled: {{{IDLER}, extra_hosts: ['site:127.0.0.1']}}\n",
+        web(80)
+    ));
+    let mut server = site.serve();
+    let from = format!("container:{}", site.container("misled"));
+    server
+        .call("resolve_service", json!({"name": "site", "from_vantage": from}))
+        .has("unresolvable_name")
+        .has("extra_hosts");
+    check(&mut server, &format!("{}:81", site.container("site")), "host")
+        .has(&format!(":{port}\n"))
+        .lacks("unresolvable_name");
 }

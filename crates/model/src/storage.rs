@@ -55,3 +55,15 @@ pub struct Sample {
     /// The start of a container's file. Not masked.
     pub head: Vec<u8>,
 }
+
+impl Sample {
+    /// The read, write and execute bits that apply to a user with these groups.
+    pub fn rights_of(&self, (user, groups): &(u64, Vec<u64>)) -> u32 {
+        let shift = match (self.user == *user, groups.contains(&self.group)) {
+            (true, _) => 6,
+            (_, true) => 3,
+            _ => 0,
+        };
+        (self.mode >> shift) & 0o7
+    }
+}

@@ -28,9 +28,16 @@ static LOOKUP_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
 /// Settings that say where a program listens, or where a browser finds it.
 static NOT_A_PEER: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        "(?i)PUBLIC|EXTERNAL|ORIGIN|CORS|REDIRECT|CALLBACK|(?:^|APP_|SITE_|ROOT_|NEXTAUTH_|WEB_)URL$|^BASE_URL|DOMAIN|FRONTEND|\
-         ^VITE_|^REACT_APP|ALLOWED|TRUSTED|NO_PROXY|ADVERTISE|LISTEN|BIND|HEALTH|^HOST(?:NAME)?$|_URLS$|VIRTUAL_HOST",
+        "(?i)PUBLIC|EXTERNAL|BROWSER|ORIGIN|CORS|REDIRECT|CALLBACK|DOMAIN|FRONTEND|^VITE_|^REACT_APP|ALLOWED|TRUSTED|\
+         NO_PROXY|ADVERTISE|LISTEN|BIND|HEALTH|^HOST(?:NAME)?$|VIRTUAL_HOST",
     )
+});
+/// The same, where they name loopback.
+static OWN_ADDRESS: LazyLock<Regex> =
+    LazyLock::new(|| regex("(?i)(?:^|APP_|SITE_|ROOT_|NEXTAUTH_|WEB_)URL$|^BASE_URL|_URLS$"));
+/// As in JDBC's, libpq's and ADO's connection strings.
+static KEYWORDS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+    ["user|username|user id|uid", "password|pwd"].map(|key| regex(&format!(r"(?i)\b(?:{key})='?([^\s&;']+)")))
 });
 static LISTENING_OPTION: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?i)(?:\s-[pblS]|listen\S*|bind\S*|runserver|--host|--addr\S*)[ =]\S+"));
@@ -96,8 +103,9 @@ pub fn in_settings(container: &Container) -> Vec<Mention> {
                 account: None,
             });
         }
+        found.retain(|mention| !mention.is_loopback() || !OWN_ADDRESS.is_match(name));
         for mention in found.iter_mut().filter(|it| it.account.is_none()) {
-            mention.account = prefix.and_then(|prefix| account_under(container, prefix));
+            mention.account = account_in(name, value).or_else(|| account_under(container, prefix?));
         }
         mentions.extend(found);
     }
@@ -152,6 +160,14 @@ fn in_text(text: &str, source: &Source) -> Vec<Mention> {
         .flat_map(|form| form.captures_iter(text))
         .map(mention)
         .collect()
+}
+
+fn account_in(name: &str, value: &str) -> Option<Account> {
+    let decode = |text: &str| {
+        if value.contains("://") { percent_decode_str(text).decode_utf8_lossy().into() } else { text.into() }
+    };
+    let [user, password] = KEYWORDS.each_ref().map(|keyword| keyword.captures(value).map(|found| decode(&found[1])));
+    Some(Account { holder: name.to_owned(), user, password: password? })
 }
 
 /// `DB_` of `DB_HOST`, and `PG` of `PGHOST`.

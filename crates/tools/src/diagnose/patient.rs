@@ -159,6 +159,12 @@ impl Patient {
         self.failures().find(|line| wanted(line))
     }
 
+    /// A dying program's last error, and what it said after that.
+    pub fn closing_lines(&self) -> &[String] {
+        let tail = &self.log[self.log.len().saturating_sub(if self.is_dying() { 15 } else { 0 })..];
+        &tail[tail.iter().rposition(|line| is_error(line)).unwrap_or(tail.len().saturating_sub(5))..]
+    }
+
     pub fn last_error(&self) -> Option<&str> {
         let is_frame = |line: &&String| line.starts_with(char::is_whitespace) || line.starts_with("Traceback");
         let error = self.log.iter().rev().take(30).filter(|line| !is_frame(line)).find(|line| is_error(line));

@@ -26,12 +26,19 @@ pub struct Program {
     /// Whether it is sure to be run, and not only after something else fails or succeeds.
     pub is_first: bool,
     pub file: Option<Sample>,
+    /// The container's user may not execute it.
+    is_barred: bool,
     /// What its first line or its ELF header names.
     pub interpreter: Option<Box<Program>>,
 }
 
 /// The programs of a command, through wrappers and `sh -c`.
-pub async fn examine(host: &dyn Host, container: &Container, words: &[&str]) -> Vec<Program> {
+pub async fn examine(
+    host: &dyn Host,
+    container: &Container,
+    words: &[&str],
+    account: Option<&(u64, Vec<u64>)>,
+) -> Vec<Program> {
     let mut programs = Vec::new();
     for (name, usage, is_first) in named_in(words, true).into_iter().take(MOST_PROGRAMS) {
         let Ok(file) = find(host, container, name, usage).await else { continue };
@@ -39,9 +46,10 @@ pub async fn examine(host: &dyn Host, container: &Container, words: &[&str]) -> 
         if let Some(name) = file.as_ref().filter(|_| usage == Use::Executed).and_then(interpreter_of)
             && let Ok(file) = find(host, container, &name, Use::Executed).await
         {
-            interpreter = Some(Box::new(Program { name, usage, is_first, file, interpreter: None }));
+            interpreter = Some(Box::new(Program { name, usage, is_first, file, is_barred: false, interpreter: None }));
         }
-        programs.push(Program { name: name.to_owned(), usage, is_first, file, interpreter });
+        let is_barred = file.as_ref().zip(account).is_some_and(|(file, account)| file.rights_of(account) & 0o1 == 0);
+        programs.push(Program { name: name.to_owned(), usage, is_first, file, is_barred, interpreter });
     }
     programs
 }
@@ -72,6 +80,10 @@ fn named_in<'a>(words: &[&'a str], is_first: bool) -> Vec<(&'a str, Use, bool)> 
                 }
                 None => named.extend(rest.first().map(|script| (*script, Use::Sourced, is_first))),
             }
+        }
+        // An entrypoint script mostly ends in `exec "$@"`.
+        name if name.contains("entry") || name.ends_with(".sh") => {
+            named.extend(named_in(arguments, false).into_iter().filter(|(next, ..)| next.contains('/')));
         }
         _ => {}
     }
@@ -145,7 +157,9 @@ impl Program {
         };
         match architecture(file) {
             _ if file.kind == Kind::Folder => Some(Flaw::Folder),
-            _ if self.usage == Use::Executed && file.mode & 0o111 == 0 => Some(Flaw::NotExecutable(file.mode)),
+            _ if self.usage == Use::Executed && (file.mode & 0o111 == 0 || self.is_barred) => {
+                Some(Flaw::NotExecutable(file.mode))
+            }
             _ if is_script && first_line.ends_with(b"\r") => Some(Flaw::WindowsLineEnds),
             Some(own) if !runs(own) => Some(Flaw::Foreign(own)),
             None if !is_script => Some(Flaw::NoFirstLine),

@@ -64,7 +64,12 @@ impl Tool for CheckReachable {
             Some(Err(miss)) => (None, Some(miss)),
             None => (None, None),
         };
-        let target = aim(&asked, service.as_ref(), found.as_ref())?;
+        let is_beyond = matches!(vantage, Vantage::Host | Vantage::Outside);
+        let is_deaf = is_beyond && found.as_ref().is_some_and(|found| found.status == Status::UnknownPort);
+        let target = match service.as_ref().filter(|_| is_deaf).and_then(|it| publication(&topology, it, &asked)) {
+            Some(target) => target,
+            None => aim(&asked, service.as_ref(), found.as_ref())?,
+        };
         let may_pull = cx.server.mode(host.name()) != Mode::ReadOnly;
         let prober = Prober { host, topology: &topology, service: service.as_ref(), asked: &asked, may_pull };
         let is_self = self.from_vantage.trim().eq_ignore_ascii_case("self");
@@ -86,6 +91,16 @@ impl Tool for CheckReachable {
 
 fn unprobed(miss: &Route) -> Answer {
     Answer::new(json!({ "status": miss.status, "reason": miss.reason, "confirms_requested_vantage": false }))
+}
+
+/// The published port that was meant, though nothing is seen behind it.
+fn publication(topology: &Topology, service: &Service<'_>, asked: &Asked) -> Option<Target> {
+    topology.owner(service.containers.first()?).ports().iter().find_map(|port| {
+        let outer = port.on_host().filter(|outer| outer.protocol == Protocol::Tcp)?;
+        let host = port.bound_address().map_or(topology.host_name.clone(), |address| address.to_string());
+        let is_meant = asked.port.is_none_or(|wanted| wanted == outer.number || wanted == port.private_port);
+        is_meant.then(|| asked.target(&host, outer.number, port.private_port))
+    })
 }
 
 /// A name that has no address there is tried as it stands, so that the outcome is a real one.

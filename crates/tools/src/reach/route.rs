@@ -194,7 +194,9 @@ impl Rules<'_> {
 
     fn across_networks(&self, networks: &[String], asker: Option<&Container>) -> Route {
         let (name, attachments) = (self.service.title(), self.topology.attachments(self.owner));
-        let from = Standpoint::Inside { networks: networks.to_vec(), owner: None };
+        // From an internal network, the host's own processes can be reached, but no published port.
+        let leads_out = |name: &&String| self.topology.networks.get(*name).is_some_and(|it| !it.is_internal());
+        let from = Standpoint::Inside { networks: networks.iter().filter(leads_out).cloned().collect(), owner: None };
         let detours = via_host(self.topology, &from, &self.published());
         let shared: Vec<&Attachment<'_>> =
             attachments.iter().filter(|it| networks.iter().any(|own| own == it.network.name())).collect();
@@ -227,6 +229,14 @@ impl Rules<'_> {
             return Route::miss(Status::UnresolvableName, reason.to_owned())
                 .or_instead([self.by_ip(first), detours].concat());
         };
+        let listed = asker.into_iter().flat_map(|it| it.words("/HostConfig/ExtraHosts"));
+        let mut listed = listed.filter_map(|entry| entry.split_once([':', '='])).filter(|(name, _)| *name == spelling);
+        if let Some((_, other)) =
+            listed.find(|(_, to)| !attachment.addresses().iter().any(|own| own.to_string() == *to))
+        {
+            let reason = format!("Its `extra_hosts` sends the name {spelling} to {other}.");
+            return Route::miss(Status::UnresolvableName, reason).or_instead(self.by_ip(attachment));
+        }
         let sockets = self.service.sockets.iter().filter(|socket| takes(socket, attachment));
         let addresses: Vec<Address> = sockets.map(|socket| Address::at(spelling, socket)).collect();
         if addresses.is_empty() {

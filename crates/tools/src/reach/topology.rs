@@ -199,14 +199,14 @@ impl Network {
         self.0["IPAM"]["Config"].as_array().into_iter().flatten().filter_map(move |range| range[field].as_str())
     }
 
-    /// The host's own address on it, where its members can get at the host's ports.
+    /// The host's own address on it.
     pub fn gateway(&self) -> Option<IpAddr> {
         let first_address = || {
             let network: std::net::Ipv4Addr = self.settings("Subnet").next()?.split('/').next()?.parse().ok()?;
             Some(IpAddr::V4((u32::from(network).checked_add(1)?).into()))
         };
         let stated = self.settings("Gateway").filter_map(|it| it.parse().ok()).find(IpAddr::is_ipv4);
-        stated.or_else(first_address).filter(|_| self.driver() == "bridge" && !self.is_internal())
+        stated.or_else(first_address).filter(|_| self.driver() == "bridge")
     }
 }
 

@@ -89,9 +89,14 @@ async fn look_inside(host: &dyn Host, patient: &mut Patient) {
         .map(|(start, end)| end.duration_since(start));
     let dies_at_once =
         patient.is_dying() && (container.is_alive() || ran.is_none_or(|ran| ran.as_secs() < LONGEST_START_SECONDS));
+    if let Some(user) = stated_user(container) {
+        patient.account = account(host, container, user).await;
+    }
+    // With PUID, it starts as root.
+    let starter = patient.account.as_ref().filter(|_| container.text("/Config/User").is_some());
     if dies_at_once {
         let command: Vec<&str> = container.text("/Path").into_iter().chain(container.words("/Args")).collect();
-        patient.programs = program::examine(host, container, &command).await;
+        patient.programs = program::examine(host, container, &command, starter).await;
     }
     if patient.is_failing_check() {
         let check = match &container.words("/Config/Healthcheck/Test").collect::<Vec<_>>()[..] {
@@ -99,13 +104,10 @@ async fn look_inside(host: &dyn Host, patient: &mut Patient) {
             [_, command @ ..] => command.to_vec(),
             [] => Vec::new(),
         };
-        patient.check_programs = program::examine(host, container, &check).await;
+        patient.check_programs = program::examine(host, container, &check, starter).await;
     }
     for mount in patient.mounts.iter_mut().filter(|mount| mount.is_folder()).take(MOST_MOUNTS) {
         mount.inside = host.storage().sample_in(&container.id, &mount.target).await.ok().flatten();
-    }
-    if let Some(user) = stated_user(container).filter(|_| !patient.mounts.is_empty()) {
-        patient.account = account(host, container, user).await;
     }
 }
 

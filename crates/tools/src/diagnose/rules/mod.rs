@@ -28,7 +28,6 @@ const RULES: [Rule; 16] = [
     process::out_of_memory,
     storage::out_of_space,
     storage::unwritable_volume,
-    process::missing_variable,
     process::missing_check_program,
     peers::listens_on_loopback,
     peers::peer_on_other_network,
@@ -36,6 +35,7 @@ const RULES: [Rule; 16] = [
     peers::wrong_port_of_peer,
     peers::wrong_port_published,
     accounts::password_mismatch,
+    process::missing_variable,
     process::bare_symptom,
 ];
 
@@ -47,10 +47,11 @@ pub fn apply(facts: &Facts) -> Vec<Finding> {
     for patient in &facts.patients {
         let (faults, warnings): (Vec<_>, Vec<_>) =
             RULES.iter().filter_map(|rule| rule(facts, patient)).partition(|it| it.weight == Weight::Fault);
-        match faults.into_iter().next() {
-            Some(fault) => explained.push((patient, with_symptom(fault, patient))),
-            None => findings.extend(warnings),
+        let fault = faults.into_iter().next();
+        if fault.as_ref().is_none_or(|fault| fault.cause >= Cause::StartFailed) {
+            findings.extend(warnings);
         }
+        explained.extend(fault.map(|fault| (patient, with_symptom(fault, patient))));
     }
     // A parent that is merely stopped is told of once, by the child that it has cut off.
     let orphans = explained.iter().filter(|(_, it)| it.cause == Cause::DeadNetworkParent);
@@ -76,9 +77,8 @@ pub fn apply(facts: &Facts) -> Vec<Finding> {
 
 fn with_symptom(mut fault: Finding, patient: &Patient) -> Finding {
     if let Some(symptom) = patient.symptom.filter(|_| fault.cause < Cause::StartFailed) {
-        let is_quoted = fault.evidence.iter().any(|line| patient.failures().any(|failure| failure == line));
-        let last_error =
-            patient.last_error().filter(|_| !is_quoted && patient.is_dying() && symptom != Symptom::Stopped);
+        let last_error = patient.last_error().filter(|error| !fault.evidence.iter().any(|line| line == error));
+        let last_error = last_error.filter(|_| patient.is_dying());
         fault.evidence.extend([symptom.to_string()].into_iter().chain(last_error.map(str::to_owned)));
     }
     fault

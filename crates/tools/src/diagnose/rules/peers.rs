@@ -196,11 +196,14 @@ pub fn localhost_for_peer(facts: &Facts, patient: &Patient) -> Option<Finding> {
             }
             None => return None,
         };
+        let is_published = |(peer, _): &(&Container, u16)| published(facts, peer).iter().any(|it| Some(it.0) == port);
+        let suits_browser = mention.is_web && peers.iter().any(is_published);
         let problem =
             format!("In a container, {} is that container itself. What it wants is served by {meant}.", mention.host);
         Some(
             Finding::new(Cause::LocalhostForPeer, patient.name(), problem, facts.reconfigure(container, &change))
-                .shown_by(quoting(patient, mention)),
+                .shown_by(quoting(patient, mention))
+                .warning_unless(is_felt || !suits_browser),
         )
     })
 }

@@ -23,6 +23,8 @@ static IS_WANTED: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)\b(un)?set\b|requir|missing|undefined|not defined|empty|KeyError|specif|provide|environ|\benv\b|variable|unbound|\bneed|mandatory|not present|not found",
     )
 });
+static LEADS_TO_OTHER_THING: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?i)\b(relation|table|column|index|class|module|file|function|symbol|constant)\W+$"));
 const NOT_VARIABLES: [&str; 10] =
     ["ERROR", "FATAL", "WARN", "WARNING", "INFO", "CRITICAL", "PANIC", "DEBUG", "ENV", "UTC"];
 
@@ -128,23 +130,32 @@ pub fn out_of_memory(facts: &Facts, patient: &Patient) -> Option<Finding> {
 /// The log only points at a name. That it is blank or absent is read from the container.
 pub fn missing_variable(facts: &Facts, patient: &Patient) -> Option<Finding> {
     let container = Some(&patient.container).filter(|_| patient.is_ailing())?;
-    let is_told = facts.stacks.iter().any(|it| container.label(STACK_LABEL) == Some(&it.name) && !it.unset.is_empty());
+    let closing = patient.closing_lines();
     let lacking = |line: &str| {
         let names: Vec<&str> = VARIABLE.find_iter(line).map(|name| name.as_str()).collect();
-        let blank = names.iter().find(|name| container.variable(name) == Some("")).map(|name| (name, "empty"));
+        let is_last_word = closing.first().is_some_and(|it| it == line) || closing.last().is_some_and(|it| it == line);
+        let blank = names.iter().find(|name| container.variable(name) == Some(""));
         let is_plausible = |name: &str| {
             name.contains('_') || ["parameter", "variable", "KeyError"].iter().any(|word| line.contains(word))
         };
-        let is_code =
-            |name: &str| NOT_VARIABLES.contains(&name) || name.starts_with("ERR_") || name.ends_with("NOT_FOUND");
+        let is_other = |name: &str| {
+            let is_code = NOT_VARIABLES.contains(&name) || name.starts_with("ERR_") || name.ends_with("NOT_FOUND");
+            is_code || line.split_once(name).is_some_and(|(before, _)| LEADS_TO_OTHER_THING.is_match(before))
+        };
         let absent =
-            names.iter().find(|name| container.variable(name).is_none() && is_plausible(name) && !is_code(name));
-        blank
-            .or(absent.filter(|_| IS_WANTED.is_match(line)).map(|name| (name, "not set")))
-            .map(|(name, how)| ((*name).to_owned(), how))
+            names.iter().find(|name| container.variable(name).is_none() && is_plausible(name) && !is_other(name));
+        match (blank, absent, IS_WANTED.is_match(line)) {
+            (Some(name), _, is_wanted) if is_wanted || is_last_word => Some(((*name).to_owned(), "empty")),
+            (_, Some(name), true) => Some(((*name).to_owned(), "not set")),
+            _ => None,
+        }
     };
-    let ((name, how), line) =
-        patient.failures().take(8).filter(|_| !is_told).find_map(|line| Some((lacking(line)?, line)))?;
+    let mut lines = closing.iter().map(String::as_str).chain(patient.failures().take(8));
+    let ((name, how), line) = lines.find_map(|line| Some((lacking(line)?, line)))?;
+    let mut own_stack = facts.stacks.iter().filter(|it| container.label(STACK_LABEL) == Some(&it.name));
+    if how == "empty" && own_stack.any(|stack| !stack.unset.is_empty()) {
+        return None;
+    }
     let fix = facts.reconfigure(container, &format!("set {name}"));
     Some(
         Finding::new(Cause::MissingVariable, patient.name(), format!("The variable {name} is {how}."), fix)
@@ -154,7 +165,8 @@ pub fn missing_variable(facts: &Facts, patient: &Patient) -> Option<Finding> {
 
 pub fn missing_check_program(facts: &Facts, patient: &Patient) -> Option<Finding> {
     let output = patient.container.last_health_output().unwrap_or_default();
-    let (program, flaw) = flawed(facts, &patient.check_programs, |name| output.contains(name))?;
+    let is_not_found = patient.container.list("/State/Health/Log").last().is_some_and(|it| it["ExitCode"] == 127);
+    let (program, flaw) = flawed(facts, &patient.check_programs, |name| is_not_found || output.contains(name))?;
     let problem = format!("Its health check can never pass: {}", in_words(facts, program, &flaw));
     let fix = facts.reconfigure(&patient.container, "give the health check a program that the image has");
     Some(Finding::new(Cause::HealthCheckProgramMissing, patient.name(), problem, fix).shown_by(check_output(patient)))

@@ -26,18 +26,14 @@ fn refused(facts: &Facts, stack: &Checkup) -> Option<Finding> {
 
 fn unset_variables(facts: &Facts, stack: &Checkup) -> Option<Finding> {
     stack.unset.first()?;
-    // Containers that differ from the files were made while the variable had a value, or before it was used.
-    let is_ailing = facts
-        .patients
-        .iter()
-        .any(|it| it.is_ailing() && facts.service_of(&it.container).is_some_and(|(own, _)| own == stack.name));
+    // Many a variable may well be blank.
+    let is_felt = facts.patients.iter().filter(|it| it.is_ailing()).any(|it| {
+        facts.service_of(&it.container).is_some_and(|(own, _)| own == stack.name)
+            && it.container.variables().any(|(_, value)| value.is_empty())
+    });
     let problem = format!("Not set, so Compose puts in a blank: {}.", listed(&stack.unset));
     let finding = Finding::new(Cause::MissingVariable, &stack.name, problem, set_variables(facts, stack));
-    Some(
-        finding
-            .shown_by(["its Compose text uses it, and its .env does not set it"])
-            .warning_unless(is_ailing || stack.changed.is_empty()),
-    )
+    Some(finding.shown_by(["its Compose text uses it, and its .env does not set it"]).warning_unless(is_felt))
 }
 
 fn missing_image(facts: &Facts, stack: &Checkup) -> Option<Finding> {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use quaymaster_model::docker::Container;
 use quaymaster_model::files::path;
-use quaymaster_model::storage::Sample;
+use quaymaster_text::logs::is_error;
 use quaymaster_text::{quote, units};
 use regex::Regex;
 
@@ -27,23 +27,36 @@ const LARGE_LOG_BYTES: u64 = 100 << 20;
 const SMALL_LOG_BYTES: u64 = 4 << 20;
 const MOST_LOGS_NAMED: usize = 5;
 
+static IS_ABOUT_FILES: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?i)file|director|folder|path|config|found|missing|empty|open|read|writ|load|creat|permi|denied|/[a-z]")
+});
+const FILE_EXTENSIONS: &str = "cfg cnf conf config crt csv db env hcl html ini js json key log lua pem php properties py rb \
+    rules sh sock sql sqlite sqlite3 toml txt vcl xml yaml yml";
+
 fn looks_like_file(at: &str) -> bool {
     let name = path::name(at);
     let extension = name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map(|(_, extension)| extension);
-    let is_extension = |it: &str| {
-        it != "d"
-            && it.len() <= 10
-            && it.starts_with(char::is_alphabetic)
-            && !["com", "org", "net", "io", "local"].contains(&it)
-    };
-    extension.is_some_and(is_extension) || name.ends_with("file") || name == ".env"
+    FILE_EXTENSIONS.split(' ').any(|known| extension == Some(known)) || name.ends_with("file") || name == ".env"
+}
+
+/// `/database` is not in `/data`.
+fn names_path(line: &str, path: &str) -> bool {
+    let goes_on = |c: char| c.is_alphanumeric() || "_-".contains(c);
+    line.match_indices(path)
+        .any(|(at, _)| !line[..at].ends_with(goes_on) && !line[at + path.len()..].starts_with(goes_on))
+}
+
+/// It ails, and says nothing that points elsewhere.
+fn may_ail_for_files(patient: &Patient) -> bool {
+    let error = patient.last_error().filter(|line| is_error(line));
+    patient.is_ailing() && error.is_none_or(|line| IS_ABOUT_FILES.is_match(line))
 }
 
 pub fn empty_bind_source(facts: &Facts, patient: &Patient) -> Option<Finding> {
     let restart = facts.act(&patient.container, "restart");
     patient.mounts.iter().filter(|mount| mount.is_bind).find_map(|mount| {
         let (source, target) = (&mount.source, &mount.target);
-        let complaint = patient.failure_with(|line| line.contains(target.as_str()) || line.contains(source.as_str()));
+        let complaint = patient.failure_with(|line| names_path(line, target) || names_path(line, source));
         let is_file = looks_like_file(target) || looks_like_file(source) || complaint.is_some_and(|it| it.to_lowercase().contains("a directory"));
         let is_missed = complaint.is_some_and(|line| !IS_DENIED.is_match(line) && !IS_OUT_OF_SPACE.is_match(line));
         let is_empty = mount.sample().is_some_and(|it| it.is_empty_folder);
@@ -60,7 +73,7 @@ pub fn empty_bind_source(facts: &Facts, patient: &Patient) -> Option<Finding> {
             }
             _ => return None,
         };
-        let is_fault = (is_empty && is_file) || complaint.is_some() || (patient.is_ailing() && !mount.is_gone);
+        let is_fault = (is_empty && is_file) || complaint.is_some() || (may_ail_for_files(patient) && !mount.is_gone);
         Some(Finding::new(Cause::EmptyBindSource, patient.name(), problem, fix).shown_by(complaint).warning_unless(is_fault))
     })
 }
@@ -82,18 +95,10 @@ pub fn out_of_space(facts: &Facts, patient: &Patient) -> Option<Finding> {
     Some(Finding::new(Cause::DiskFull, patient.name(), problem, fix).shown_by([line]).shown_by(in_memory))
 }
 
-fn can_write(sample: &Sample, (user, groups): &(u64, Vec<u64>)) -> bool {
-    let shift = match (sample.user == *user, groups.contains(&sample.group)) {
-        (true, _) => 6,
-        (_, true) => 3,
-        _ => 0,
-    };
-    (sample.mode >> shift) & 0o3 == 0o3
-}
-
 pub fn unwritable_volume(facts: &Facts, patient: &Patient) -> Option<Finding> {
     let denial = patient.failure_with(|line| IS_DENIED.is_match(line));
-    let names = |mount: &Mount| patient.failure_with(|line| IS_DENIED.is_match(line) && line.contains(&mount.target));
+    let names =
+        |mount: &Mount| patient.failure_with(|line| IS_DENIED.is_match(line) && names_path(line, &mount.target));
     let mut mounts: Vec<&Mount> = patient.mounts.iter().collect();
     mounts.sort_by_key(|mount| (names(mount).is_none(), !mount.sample().is_some_and(|it| it.is_empty_folder)));
     mounts.into_iter().find_map(|mount| {
@@ -106,10 +111,15 @@ pub fn unwritable_volume(facts: &Facts, patient: &Patient) -> Option<Finding> {
                     .shown_by([line]),
             );
         }
-        let is_locked_out = patient.account.as_ref().map(|account| !can_write(sample, account));
+        let is_locked_out = patient.account.as_ref().map(|account| sample.rights_of(account) & 0o3 != 0o3);
         // Many a folder that is only read is mounted writable, so this alone is no fault.
-        let is_wanted = sample.is_empty_folder || denial.is_some() || (patient.is_ailing() && !mount.is_bind);
-        if !(named.is_some() || (is_locked_out == Some(true) && is_wanted)) {
+        let is_felt = may_ail_for_files(patient) || named.is_some() || (denial.is_some() && sample.is_empty_folder);
+        let is_found = match is_locked_out {
+            Some(true) => is_felt || sample.is_empty_folder,
+            Some(false) => named.is_some() && patient.is_ailing(),
+            None => named.is_some(),
+        };
+        if !is_found {
             return None;
         }
         let (who, owner) = match &patient.account {
@@ -126,7 +136,7 @@ pub fn unwritable_volume(facts: &Facts, patient: &Patient) -> Option<Finding> {
         let finding = Finding::new(Cause::UnwritableVolume, patient.name(), problem, fix)
             .shown_by([state])
             .shown_by(named.or(denial));
-        Some(finding.warning_unless(patient.is_ailing() || denial.is_some()))
+        Some(finding.warning_unless(is_felt))
     })
 }
 
