@@ -10,6 +10,7 @@ mod containers;
 mod diagnose;
 mod files;
 mod hosts;
+mod http;
 mod images;
 mod logs;
 mod operations;

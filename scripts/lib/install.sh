@@ -2,9 +2,9 @@
 # Installs the Debian packages that the lab and the checks need.
 
 install_lab_packages() {
-    install_packages busybox-static ca-certificates curl debootstrap docker-registry docker.io \
-        gcc iproute2 iptables libc6-dev openssh-client openssh-server openssl procps \
-        python3-venv runc tini
+    install_packages busybox-static ca-certificates chromium curl debootstrap docker-registry docker.io \
+        fonts-dejavu-core gcc iproute2 iptables libc6-dev nginx-light openssh-client openssh-server \
+        openssl podman procps python3-venv runc tini wrk
 }
 
 # install_packages PACKAGE...: installs those that are missing, and starts none of their services.
@@ -44,6 +44,8 @@ disable_services() {
         case $package in
         docker.io) systemctl disable docker.service docker.socket containerd.service ;;
         docker-registry) systemctl disable docker-registry.service ;;
+        nginx-light) systemctl disable nginx.service ;;
+        podman) systemctl disable podman.socket podman.service podman-restart.service podman-auto-update.timer ;;
         openssh-server) systemctl disable ssh.service ;;
         esac >&2 || say "Could not disable the service of $package."
     done

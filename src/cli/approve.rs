@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use quaymaster_engine::{Decision, Engine, Verdict};
+use quaymaster_engine::{Answerer, Decision, Engine, Verdict};
 use quaymaster_model::{Code, Error, OperationId};
 
 use super::terminal::{self, Format, Shell};
@@ -39,7 +39,7 @@ pub async fn deny(engine: &Arc<Engine>, id: &OperationId) -> ExitCode {
 }
 
 async fn answer(engine: &Arc<Engine>, id: &OperationId, verdict: Verdict) -> ExitCode {
-    let reply = engine.answer(id, &terminal::user(), verdict, &Shell::new(false)).await;
+    let reply = engine.answer(id, &Answerer::Terminal(terminal::user()), verdict, &Shell::new(false)).await;
     Format::default().show(&reply)
 }
 

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use quaymaster_engine::{Call, Engine, Kind, Reply, Response};
+use quaymaster_engine::{Call, Engine, Kind, Reply};
 use quaymaster_model::{Caller, Error, Result, tool};
 use serde_json::Value;
 
@@ -28,15 +28,15 @@ pub async fn run(engine: &Arc<Engine>, given: Arguments) -> ExitCode {
 
 async fn call_and_confirm(engine: &Arc<Engine>, given: &Arguments) -> Result<Reply> {
     let mut arguments = pairs(&given.arguments)?;
-    let mut reply = call(engine, &given.tool, arguments.clone(), !given.yes).await?;
+    let mut reply = call(engine, &given.tool, arguments.clone(), !given.yes).await;
     if given.yes && reply.kind() == Kind::Preview {
         let preview = reply;
         arguments.insert("confirm".to_owned(), true.into());
-        reply = call(engine, &given.tool, arguments.clone(), false).await?;
+        reply = call(engine, &given.tool, arguments.clone(), false).await;
         if reply.kind() != Kind::Preview {
             terminal::say(&preview.without("next").text_for_person());
         } else if terminal::has_person() {
-            reply = call(engine, &given.tool, arguments, true).await?;
+            reply = call(engine, &given.tool, arguments, true).await;
         }
     }
     // Unless it is a lone command, the operation lives in this process and cannot be left alone.
@@ -45,17 +45,15 @@ async fn call_and_confirm(engine: &Arc<Engine>, given: &Arguments) -> Result<Rep
             ("id".to_owned(), id.as_str().into()),
             ("wait_seconds".to_owned(), 600.into()),
         ]);
-        reply = call(engine, "get_operation", arguments, false).await?;
+        reply = call(engine, "get_operation", arguments, false).await;
     }
     Ok(reply)
 }
 
-pub async fn call(engine: &Arc<Engine>, tool: &str, arguments: tool::Arguments, may_ask: bool) -> Result<Reply> {
-    let call = Call { caller: Caller::Shell(terminal::user()), tool: tool.to_owned(), arguments, answer: None };
-    match engine.call(call, &Shell::new(may_ask)).await {
-        Response::Reply(reply) => Ok(reply),
-        Response::Question { .. } => Err(Error::internal("a shell was asked between calls")),
-    }
+pub async fn call(engine: &Arc<Engine>, tool: &str, arguments: tool::Arguments, may_ask: bool) -> Reply {
+    let call =
+        Call { identity: Caller::Shell(terminal::user()).into(), tool: tool.to_owned(), arguments, answer: None };
+    engine.call_unasked(call, &Shell::new(may_ask)).await
 }
 
 /// Every value is text, which the engine reads by the tool's schema. A repeated name makes a list.

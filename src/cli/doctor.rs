@@ -1,6 +1,5 @@
 //! `quaymaster doctor`.
 
-use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -20,9 +19,9 @@ struct Check {
     finding: Result<String, String>,
 }
 
-pub async fn run(engine: &Arc<Engine>, file: Option<&Path>) -> ExitCode {
+pub async fn run(engine: &Arc<Engine>) -> ExitCode {
     let settings = engine.settings();
-    let file = file.map_or("no file".to_owned(), |file| file.display().to_string());
+    let file = settings.file.as_ref().map_or("no file".to_owned(), |file| file.display().to_string());
     let summary = format!("{file}; approval {}; {} tools listed", settings.mode, engine.listed_tools().count());
     let state = engine.check_state().await.map(|()| settings.state_dir.display().to_string());
     let mut checks = vec![
@@ -42,14 +41,12 @@ pub async fn run(engine: &Arc<Engine>, file: Option<&Path>) -> ExitCode {
 
 async fn check_host(engine: &Arc<Engine>, name: &HostName) -> Check {
     let arguments = Arguments::from_iter([("host".to_owned(), name.as_str().into())]);
-    let finding =
-        call(engine, "get_system_info", arguments, false).await.map_err(|error| error.to_string()).and_then(|reply| {
-            let data = Value::from(reply.data().clone());
-            match reply.kind() {
-                Kind::Failure => Err(format!("{} {}", text(&data, "/message"), text(&data, "/next"))),
-                _ => judge_host(&data),
-            }
-        });
+    let reply = call(engine, "get_system_info", arguments, false).await;
+    let data = Value::from(reply.data().clone());
+    let finding = match reply.kind() {
+        Kind::Failure => Err(format!("{} {}", text(&data, "/message"), text(&data, "/next"))),
+        _ => judge_host(&data),
+    };
     Check { subject: format!("host {name}"), finding }
 }
 

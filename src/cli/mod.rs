@@ -2,11 +2,12 @@
 
 mod approve;
 mod call;
+mod credentials;
 mod doctor;
+mod serve;
 mod terminal;
 mod tools;
 
-use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,9 +17,13 @@ use quaymaster_engine::{ActivityFilter, Engine, Exit};
 use quaymaster_hosts::{COMMAND_MARK, variable};
 use quaymaster_model::{Code, Error, OperationId, Result};
 use tokio::signal::unix::{SignalKind, signal};
+use tracing::level_filters::LevelFilter;
 
-use crate::settings::{self, Flags};
+use crate::connect::{self, App};
+use crate::logging::Style;
+use crate::settings::{self, Flags, Http, HttpFlags};
 use crate::{logging, mcp};
+pub use credentials::rights;
 use terminal::Format;
 
 /// How long running operations get after a signal. What is cut off then is recorded as interrupted.
@@ -37,6 +42,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Serve MCP over HTTP, REST and the console
+    Serve(HttpFlags),
     /// Call one tool. Exits with 1 on failure, and with 3 if the change still needs approval
     Call(call::Arguments),
     /// List the tools, or search them
@@ -60,32 +67,68 @@ enum Command {
         #[command(flatten)]
         format: Format,
     },
+    /// Make, list and revoke the tokens for `serve`
+    #[command(subcommand)]
+    Token(credentials::TokenCommand),
+    /// Set the console's password. Reads it from stdin where there is no terminal
+    Password,
+    /// Print the set-up for an MCP client
+    Connect {
+        client: App,
+        /// Where the client reaches `quaymaster serve` [default: from the settings]
+        #[arg(long)]
+        url: Option<String>,
+    },
     /// Check the settings, the state folder and every host
     Doctor,
 }
 
+/// What is left of the settings once the engine has its own.
+struct Rest {
+    http: HttpFlags,
+    /// The mode that the command line itself names.
+    typed_mode: Option<String>,
+    typed_flags: Vec<String>,
+}
+
 impl Cli {
+    pub fn is_shared(&self) -> bool {
+        matches!(self.command, Some(Command::Serve(_)))
+    }
+
     pub async fn run(self) -> ExitCode {
+        let is_shared = self.is_shared();
+        let read_only = self.flags.read_only.filter(|&is_on| is_on).map(|_| "read-only".to_owned());
+        let (typed_mode, typed_flags) = (read_only.or(self.flags.approval.clone()), self.flags.as_typed());
         let loaded = match settings::load(self.flags) {
             Ok(loaded) => loaded,
             Err(error) => return Format::default().show(&Exit::before_start().reply(Err(error))),
         };
         let engine = Engine::new(loaded.settings, quaymaster_tools::all());
-        logging::start(loaded.log_level, engine.exit());
+        let (level, style) =
+            if is_shared { (LevelFilter::INFO, Style::Json) } else { (LevelFilter::WARN, Style::Text) };
+        logging::start(loaded.log_level.unwrap_or(level), style, engine.exit());
         let work = async {
-            if let Err(error) = may_act(self.command.as_ref(), &engine).await {
-                return Format::default().show(&engine.exit().reply(Err(error)));
-            }
-            let code = run_command(self.command, &engine, loaded.file.as_deref()).await;
+            let done = run_command(self.command, &engine, Rest { http: loaded.http, typed_mode, typed_flags }).await;
+            let code = done.unwrap_or_else(|error| Format::default().show(&engine.exit().reply(Err(error))));
             engine.drain().await;
             code
         };
-        tokio::select! {
-            code = work => return code,
-            Ok(()) = stop_signal() => {}
-        }
-        let _ = tokio::time::timeout(SHUTDOWN_GRACE, engine.drain()).await;
-        ExitCode::from(STOPPED_BY_SIGNAL)
+        let mut work = std::pin::pin!(work);
+        let code = tokio::select! {
+            biased;
+            Ok(()) = stop_signal() => if is_shared {
+                engine.stopping().cancel();
+                tokio::time::timeout(SHUTDOWN_GRACE, work).await.unwrap_or(ExitCode::SUCCESS)
+            } else {
+                let _ = tokio::time::timeout(SHUTDOWN_GRACE, engine.drain()).await;
+                ExitCode::from(STOPPED_BY_SIGNAL)
+            },
+            code = &mut work => code,
+        };
+        logging::STDOUT.flush();
+        logging::STDERR.flush();
+        code
     }
 }
 
@@ -95,11 +138,20 @@ async fn may_act(command: Option<&Command>, engine: &Engine) -> Result<()> {
         let message = "Quaymaster does not act inside a command that Quaymaster started.";
         return Err(Error::new(Code::NotApproved, message, "Ask the user to run this in their own terminal."));
     }
-    if command.is_none() { engine.check_sandbox().await } else { Ok(()) }
+    if matches!(command, None | Some(Command::Serve(_))) { engine.check_sandbox().await } else { Ok(()) }
 }
 
-async fn run_command(command: Option<Command>, engine: &Arc<Engine>, file: Option<&Path>) -> ExitCode {
-    match command {
+async fn run_command(command: Option<Command>, engine: &Arc<Engine>, rest: Rest) -> Result<ExitCode> {
+    may_act(command.as_ref(), engine).await?;
+    Ok(match command {
+        Some(Command::Serve(flags)) => serve::run(engine, Http::load(flags, rest.http)?).await?,
+        Some(Command::Token(command)) => credentials::token(engine, command, rest.typed_mode).await?,
+        Some(Command::Password) => credentials::password(engine).await?,
+        Some(Command::Connect { client, url }) => {
+            let own = Http::load(HttpFlags::default(), rest.http)?.own_origin();
+            let url = url.or(engine.settings().public_url.as_ref().map(ToString::to_string)).unwrap_or(own);
+            terminal::print(&connect::guide(client, &url, &rest.typed_flags, &engine.settings().state_dir))
+        }
         None => {
             mcp::serve_stdio(engine).await;
             ExitCode::SUCCESS
@@ -112,8 +164,8 @@ async fn run_command(command: Option<Command>, engine: &Arc<Engine>, file: Optio
         Some(Command::Activity { on, limit, format }) => {
             format.show(&engine.activity(ActivityFilter { host: on, limit }).await)
         }
-        Some(Command::Doctor) => doctor::run(engine, file).await,
-    }
+        Some(Command::Doctor) => doctor::run(engine).await,
+    })
 }
 
 async fn stop_signal() -> std::io::Result<()> {

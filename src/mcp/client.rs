@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use async_trait::async_trait;
-use quaymaster_engine::{Asking, Client, Decision, Question};
-use quaymaster_model::Caller;
+use quaymaster_engine::{Asking, Client, Decision, Identity, Question};
+use quaymaster_model::{Caller, OperationId};
 use rmcp::model::{
     CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction, InputRequest,
     InputRequiredResult, ProgressNotificationParam, ProtocolVersion,
@@ -13,24 +13,50 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
 use serde::Deserialize;
 use serde_json::json;
+use tracing::Span;
+
+use super::http::Exchange;
+use crate::console::Desk;
 
 const QUESTION_KEY: &str = "approval";
 const LONGEST_NAME: usize = 40;
 
 pub struct McpClient<'a> {
     context: &'a RequestContext<RoleServer>,
+    /// Over HTTP.
+    exchange: Option<&'a Exchange>,
+    desk: Option<&'a Desk>,
     progress_sent: AtomicU32,
 }
 
 impl<'a> McpClient<'a> {
-    pub fn new(context: &'a RequestContext<RoleServer>) -> Self {
-        Self { context, progress_sent: AtomicU32::new(0) }
+    pub fn new(context: &'a RequestContext<RoleServer>, desk: Option<&'a Desk>) -> Self {
+        let exchange = context.extensions.get::<axum::http::request::Parts>().and_then(|parts| parts.extensions.get());
+        Self { context, exchange, desk, progress_sent: AtomicU32::new(0) }
     }
 
-    pub fn caller(&self) -> Caller {
+    pub fn span(&self) -> Span {
+        self.exchange.map_or_else(Span::none, |exchange| exchange.span.clone())
+    }
+
+    fn is_modern(&self) -> bool {
+        self.context
+            .protocol_version()
+            .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
+    }
+
+    /// Whether anything but the result can be sent.
+    fn has_stream(&self) -> bool {
+        self.exchange.is_none_or(|exchange| exchange.has_session || (exchange.accepts_stream && self.is_modern()))
+    }
+
+    pub fn identity(&self) -> Identity {
+        if let Some(exchange) = self.exchange {
+            return exchange.identity.clone();
+        }
         let name = self.context.client_info().map_or("unnamed".to_owned(), |info| info.name);
         let plain = name.chars().map(|character| if character.is_ascii_graphic() { character } else { '-' });
-        Caller::Client(plain.take(LONGEST_NAME).collect())
+        Caller::Client(plain.take(LONGEST_NAME).collect()).into()
     }
 }
 
@@ -40,10 +66,21 @@ impl Client for McpClient<'_> {
         let elicitation = self.context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
         // An empty capability means forms, as it did before there were modes.
         let has_forms = elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none());
-        match self.context.protocol_version() {
-            _ if !has_forms => Asking::Cannot,
-            Some(version) if version.as_str() >= ProtocolVersion::V_2026_07_28.as_str() => Asking::BetweenCalls,
-            _ => Asking::DuringCall,
+        match has_forms {
+            true if self.is_modern() => Asking::BetweenCalls,
+            true if self.has_stream() => Asking::DuringCall,
+            _ => Asking::Cannot,
+        }
+    }
+
+    fn console(&self) -> Option<&str> {
+        self.exchange.map(|exchange| exchange.origin.as_str())
+    }
+
+    async fn show_plan(&self, id: &OperationId) -> bool {
+        match self.desk {
+            Some(desk) => desk.show(id).await,
+            None => false,
         }
     }
 
@@ -53,7 +90,7 @@ impl Client for McpClient<'_> {
     }
 
     async fn progress(&self, message: String) {
-        let Some(token) = self.context.meta.get_progress_token() else { return };
+        let Some(token) = self.context.meta.get_progress_token().filter(|_| self.has_stream()) else { return };
         let count = self.progress_sent.fetch_add(1, Ordering::Relaxed) + 1;
         let _ = self
             .context

@@ -1,7 +1,10 @@
 //! MCP, for clients of 2026-07-28 and for those that open with `initialize`. Only this module knows rmcp.
 
 mod client;
+mod http;
 mod prompts;
+mod resources;
+mod sessions;
 mod stdio;
 
 use std::sync::Arc;
@@ -11,13 +14,17 @@ use quaymaster_model::Definition;
 use quaymaster_model::tool::Effect;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams, GetPromptResponse,
-    Implementation, ListPromptsResult, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
-    ToolAnnotations,
+    Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
+use tracing::Instrument;
+
+use crate::console::Desk;
 use client::McpClient;
+pub use http::Endpoint;
 pub use stdio::serve_stdio;
 
 const INSTRUCTIONS: &str = "Operates Docker hosts and Linux servers. Reads run at once. A change may return a PREVIEW instead: \
@@ -31,13 +38,22 @@ const SANDBOX_INSTRUCTIONS: &str = "Commands and files in one container. Each co
     A command that is still running returns an operation id, which is its process_id. Read a file before you change it. \
     <secret:TAG> hides a secret; leave it as it is when you edit, and it is kept.";
 
-struct Handler(Arc<Engine>);
+#[derive(Clone)]
+struct Handler {
+    engine: Arc<Engine>,
+    /// Over stdio, the approval page.
+    desk: Option<Arc<Desk>>,
+}
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_prompts().build())
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_prompts().enable_resources().build())
             .with_server_info(Implementation::new("quaymaster", env!("CARGO_PKG_VERSION")))
-            .with_instructions(if self.0.settings().sandbox.is_some() { SANDBOX_INSTRUCTIONS } else { INSTRUCTIONS })
+            .with_instructions(if self.engine.settings().sandbox.is_some() {
+                SANDBOX_INSTRUCTIONS
+            } else {
+                INSTRUCTIONS
+            })
     }
 
     async fn list_tools(
@@ -45,7 +61,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.0.listed_tools().map(describe).collect()))
+        Ok(ListToolsResult::with_all_items(self.engine.listed_tools().map(describe).collect()))
     }
 
     async fn list_prompts(
@@ -53,7 +69,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListPromptsResult, ErrorData> {
-        let is_sandboxed = self.0.settings().sandbox.is_some();
+        let is_sandboxed = self.engine.settings().sandbox.is_some();
         Ok(ListPromptsResult::with_all_items(if is_sandboxed { Vec::new() } else { prompts::list() }))
     }
 
@@ -65,19 +81,35 @@ impl ServerHandler for Handler {
         prompts::get(&request).map(Into::into)
     }
 
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(resources::list()))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        resources::read(&request.uri).map(Into::into)
+    }
+
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let client = McpClient::new(&context);
+        let client = McpClient::new(&context, self.desk.as_deref());
         let call = Call {
-            caller: client.caller(),
+            identity: client.identity(),
             answer: client::answer_in(&request),
             tool: request.name.into_owned(),
             arguments: request.arguments.unwrap_or_default(),
         };
-        match context.ct.run_until_cancelled(self.0.call(call, &client)).await {
+        match context.ct.run_until_cancelled(self.engine.call(call, &client).instrument(client.span())).await {
             Some(Response::Reply(reply)) => {
                 let result =
                     if reply.kind() == Kind::Failure { CallToolResult::error } else { CallToolResult::success };

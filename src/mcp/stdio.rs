@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use super::Handler;
+use crate::console::Desk;
 
 const LONGEST_MESSAGE: u64 = 32 << 20;
 /// Looking after what an earlier process left can wait until the first replies are out.
@@ -27,7 +28,7 @@ pub async fn serve_stdio(engine: &Arc<Engine>) {
             tracing::warn!("{error}");
         }
     });
-    match Handler(engine.clone()).serve(Stdio::start()).await {
+    match (Handler { engine: engine.clone(), desk: Some(Desk::new(engine).into()) }).serve(Stdio::start()).await {
         Ok(running) => drop(running.waiting().await),
         Err(cause) => tracing::info!("the client left before it began: {cause}"),
     }
@@ -73,7 +74,7 @@ fn read_messages(input: &mut impl BufRead, sender: &mpsc::Sender<ClientJsonRpcMe
         if line.len() as u64 == LONGEST_MESSAGE && !line.ends_with(b"\n") {
             input.skip_until(b'\n')?;
             let message = format!("The message is larger than {} MiB. Send less in one call.", LONGEST_MESSAGE >> 20);
-            refuse(&Value::Null, ErrorCode::INVALID_REQUEST, &message)?;
+            write_line(&refusal(&Value::Null, ErrorCode::INVALID_REQUEST, &message))?;
             continue;
         }
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
@@ -86,30 +87,30 @@ fn read_messages(input: &mut impl BufRead, sender: &mpsc::Sender<ClientJsonRpcMe
                     return Ok(());
                 }
             }
-            Err(_) => explain(line)?,
+            Err(_) => explain(line).iter().try_for_each(write_line)?,
         }
     }
 }
 
 /// Says what is wrong with a line without quoting it.
-fn explain(line: &[u8]) -> io::Result<()> {
+pub fn explain(line: &[u8]) -> Option<Value> {
     match serde_json::from_slice::<Value>(line) {
         Err(cause) => {
-            let message = format!("Not valid JSON at column {}. Send one JSON-RPC message per line.", cause.column());
-            refuse(&Value::Null, ErrorCode::PARSE_ERROR, &message)
+            let message = format!("Not valid JSON at column {}. Send one JSON-RPC message at a time.", cause.column());
+            Some(refusal(&Value::Null, ErrorCode::PARSE_ERROR, &message))
         }
         // Answering an answer could go back and forth for ever.
-        Ok(json) if json.get("error").or(json.get("result")).is_some() => Ok(()),
+        Ok(json) if json.get("error").or(json.get("result")).is_some() => None,
         Ok(json) => {
             let id = json.get("id").filter(|id| id.is_string() || id.is_number()).unwrap_or(&Value::Null);
             let message = r#"Not a JSON-RPC 2.0 request. Send one object with "jsonrpc": "2.0", an id, a method and object params."#;
-            refuse(id, ErrorCode::INVALID_REQUEST, message)
+            Some(refusal(id, ErrorCode::INVALID_REQUEST, message))
         }
     }
 }
 
-fn refuse(id: &Value, code: ErrorCode, message: &str) -> io::Result<()> {
-    write_line(&json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }))
+pub fn refusal(id: &Value, code: ErrorCode, message: &str) -> Value {
+    json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } })
 }
 
 fn write_line(message: &impl Serialize) -> io::Result<()> {

@@ -10,7 +10,7 @@ use quaymaster_hosts::Password;
 use quaymaster_model::Result;
 use serde::Deserialize;
 
-use super::{invalid, resolve};
+use super::{HttpFlags, invalid, resolve};
 
 const LARGEST_FILE: u64 = 1 << 20;
 
@@ -25,6 +25,11 @@ pub struct File {
     pub container_name: Option<String>,
     pub helper_image: Option<String>,
     pub stacks_dir: Option<String>,
+    pub public_url: Option<String>,
+    pub release_url: Option<String>,
+    pub webhook_url: Option<Password>,
+    pub webhook_format: Option<String>,
+    pub http: HttpFlags,
     pub allow_commands: Vec<String>,
     pub hosts: BTreeMap<String, FileHost>,
     pub protected: Protected,
@@ -78,7 +83,10 @@ impl File {
         let folder = path.parent().unwrap_or(path);
         let paths =
             file.hosts.values_mut().flat_map(|host| [&mut host.cert_path, &mut host.ssh_key, &mut host.ssh_config]);
-        paths.chain([&mut file.state_dir]).flatten().for_each(|path| *path = resolve(path, folder));
+        paths
+            .chain([&mut file.state_dir, &mut file.http.tls_cert, &mut file.http.tls_key])
+            .flatten()
+            .for_each(|path| *path = resolve(path, folder));
         Ok(file)
     }
 }

@@ -30,7 +30,31 @@ pub struct Flags {
     /// Where new stacks go [default: /opt/stacks]
     #[arg(long, global = true, value_name = "DIR")]
     pub stacks_dir: Option<String>,
-    /// off, error, warn, info or debug, on stderr [default: warn]
+    /// Where people reach the console, for the links in previews and webhooks
+    #[arg(long, global = true, value_name = "URL")]
+    pub public_url: Option<String>,
+    /// off, error, warn, info or debug, on stderr [default: warn, and info for serve]
     #[arg(long, global = true, value_name = "LEVEL")]
     pub log_level: Option<String>,
+}
+
+impl Flags {
+    /// For another program to start Quaymaster with, from any folder.
+    pub fn as_typed(&self) -> Vec<String> {
+        let path = |path: &Option<PathBuf>| path.as_deref().map(|path| super::absolute(path).display().to_string());
+        let single = [
+            ("config", path(&self.config)),
+            ("state-dir", path(&self.state_dir)),
+            ("approval", self.approval.clone()),
+            ("read-only", self.read_only.map(|is_on| is_on.to_string())),
+            ("toolsets", self.toolsets.clone()),
+            ("container-name", self.container_name.clone()),
+            ("helper-image", self.helper_image.clone()),
+            ("stacks-dir", self.stacks_dir.clone()),
+            ("public-url", self.public_url.clone()),
+            ("log-level", self.log_level.clone()),
+        ];
+        let all = self.host.iter().map(|host| ("host", Some(host.clone()))).chain(single);
+        all.filter_map(|(name, value)| Some(format!("--{name}={}", value?))).collect()
+    }
 }

@@ -3,6 +3,7 @@
 mod file;
 mod flags;
 mod hosts;
+mod http;
 mod server_mcp;
 mod variables;
 
@@ -10,7 +11,10 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use etcetera::BaseStrategy;
-use quaymaster_engine::Settings;
+use quaymaster_engine::{Settings, Webhook};
+use quaymaster_hosts::Password;
+use quaymaster_hosts::web::WebAddress;
+use quaymaster_model::context::Build;
 use quaymaster_model::plan::Mode;
 use quaymaster_model::tool::Toolset;
 use quaymaster_model::{Code, Error, Result};
@@ -21,15 +25,23 @@ use tracing::level_filters::LevelFilter;
 
 use file::File;
 pub use flags::Flags;
+pub use http::{Http, HttpFlags};
+pub use variables::foreign_log_level;
 
 const HELPER_IMAGE: &str = "busybox:1.37.0";
 const SANDBOX: &str = "mcp-container";
+const BUILD: Build = Build {
+    version: env!("CARGO_PKG_VERSION"),
+    commit: option_env!("QUAYMASTER_BUILD_COMMIT"),
+    date: option_env!("QUAYMASTER_BUILD_DATE"),
+    mcp_versions: "2024-11-05 to 2026-07-28",
+};
 
 pub struct Loaded {
     pub settings: Settings,
-    pub log_level: LevelFilter,
-    /// The settings file, if there is one.
-    pub file: Option<PathBuf>,
+    pub log_level: Option<LevelFilter>,
+    /// What the file says, which only `serve` reads on.
+    pub http: HttpFlags,
 }
 
 pub fn load(flags: Flags) -> Result<Loaded> {
@@ -65,9 +77,25 @@ pub fn load(flags: Flags) -> Result<Loaded> {
         flag_stacks_dir: flags.stacks_dir,
         file_stacks_dir: file.stacks_dir,
     };
-    let hosts = hosts::merge(&flags.host, file.hosts, &shared)?;
-    let passwords = hosts.iter().flat_map(|host| [&host.ssh.password, &host.sudo_password]).flatten();
+    let mut hosts = hosts::merge(&flags.host, file.hosts, &shared)?;
+    if read_only {
+        // As a host's own mode, no token can loosen it.
+        hosts.iter_mut().for_each(|host| host.approval = Some(Mode::ReadOnly));
+    }
+    let auth_token = variables::text("AUTH_TOKEN").map(Password::new);
+    let admin_password = variables::for_all("ADMIN_PASSWORD").map(|found| Password::new(found.value));
+    let webhook_url = variables::text("WEBHOOK_URL").map(Password::new).or(file.webhook_url);
+    let passwords = hosts.iter().flat_map(|host| [&host.ssh.password, &host.sudo_password]);
+    let passwords = passwords.chain([&auth_token, &admin_password, &webhook_url]).flatten();
     let secrets = passwords.filter_map(|password| Secret::new(password.expose())).chain(variables::secrets()).collect();
+
+    let webhook_format = variables::text("WEBHOOK_FORMAT").or(file.webhook_format);
+    let is_json = webhook_format.map(|format| choice("webhook_format", &format)).transpose()? == Some(Format::Json);
+    let webhook = web_address("webhook_url", webhook_url.map(|url| url.expose().to_owned()))?;
+    let public_url = web_address("public_url", flags.public_url.or(file.public_url))?;
+    if public_url.as_ref().is_some_and(|address| address.url().path() != "/") {
+        return Err(invalid("`public_url` has a path.", "Give Quaymaster a name or a port of its own."));
+    }
 
     let settings = Settings {
         hosts,
@@ -82,8 +110,28 @@ pub fn load(flags: Flags) -> Result<Loaded> {
         sandbox,
         helper_image,
         allow_commands: file.allow_commands,
+        file: path,
+        auth_token,
+        admin_password,
+        public_url,
+        webhook: webhook.map(|address| Webhook { address, is_json }),
+        release_url: web_address("release_url", variables::text("RELEASE_URL").or(file.release_url))?,
+        build: BUILD,
     };
-    Ok(Loaded { settings, log_level: log_level(flags.log_level.or(file.log_level))?, file: path })
+    Ok(Loaded { settings, log_level: flags.log_level.or(file.log_level).map(log_level).transpose()?, http: file.http })
+}
+
+#[derive(PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+enum Format {
+    Text,
+    Json,
+}
+
+/// The value is not quoted, since it may hold a secret.
+fn web_address(setting: &str, given: Option<String>) -> Result<Option<WebAddress>> {
+    let refuse = |()| invalid(format!("`{setting}` is no web address."), "Start it with http:// or https://.");
+    given.map(|text| text.parse().map_err(refuse)).transpose()
 }
 
 fn approve_command(state_dir: &Path, default: Option<&Path>) -> String {
@@ -93,14 +141,14 @@ fn approve_command(state_dir: &Path, default: Option<&Path>) -> String {
     format!("quaymaster --state-dir '{}' approve", state_dir.display().to_string().replace('\'', r"'\''"))
 }
 
-fn log_level(given: Option<String>) -> Result<LevelFilter> {
-    let level = given.as_deref().map_or("warn", str::trim);
+fn log_level(given: String) -> Result<LevelFilter> {
+    let level = given.trim();
     level
         .parse()
         .map_err(|_| invalid(format!("`log_level` cannot be `{level}`."), "It can be: off, error, warn, info, debug."))
 }
 
-fn choice<T: FromStr + VariantNames>(setting: &str, given: &str) -> Result<T> {
+pub fn choice<T: FromStr + VariantNames>(setting: &str, given: &str) -> Result<T> {
     given.trim().replace('_', "-").parse().map_err(|_| {
         let near = nearest(given, T::VARIANTS.iter().copied()).or("");
         invalid(
@@ -118,7 +166,7 @@ fn resolve(path: &Path, base: &Path) -> PathBuf {
     }
 }
 
-fn absolute(path: &Path) -> PathBuf {
+pub fn absolute(path: &Path) -> PathBuf {
     resolve(path, &std::env::current_dir().unwrap_or_default())
 }
 

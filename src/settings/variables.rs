@@ -25,6 +25,16 @@ const OTHER_NAMES: &[(&str, &str)] = &[
     ("STACKS_DIR", "STACKY_STACKS_DIR"),
     ("HOSTNAME", "NAS_REACH_HOSTNAME"),
     ("SELF_CONTAINER", "NAS_REACH_SELF_CONTAINER"),
+    ("LISTEN", "MCP_HOST"),
+    ("PORT", "MCP_PORT"),
+    ("AUTH_TOKEN", "MCP_AUTH_TOKEN"),
+    ("NO_AUTH", "STACKY_AUTH_DISABLED"),
+    ("ALLOWED_HOSTS", "MCP_ALLOWED_HOSTS"),
+    ("ALLOWED_ORIGINS", "MCP_ALLOWED_ORIGINS"),
+    ("TRUSTED_PROXIES", "TRUSTED_PROXIES"),
+    ("MAX_SESSIONS", "MCP_MAX_SESSIONS"),
+    ("SESSION_TTL_SECONDS", "MCP_SESSION_TTL_SECONDS"),
+    ("SESSION_CLEANUP_INTERVAL_SECONDS", "MCP_SESSION_CLEANUP_INTERVAL_SECONDS"),
 ];
 /// A host's name may follow these, which makes the variable that host's alone.
 const PREFIXES: [&str; 2] = ["QUAYMASTER_", "SERVER_MCP_"];
@@ -51,6 +61,10 @@ impl Found {
 
     pub fn port(self) -> Result<NonZeroU16> {
         self.value.trim().parse().map_err(|_| self.refuse("Use a port from 1 to 65535."))
+    }
+
+    pub fn number<T: std::str::FromStr>(self) -> Result<T> {
+        self.value.trim().parse().map_err(|_| self.refuse("Use a whole number in its range."))
     }
 
     fn refuse(&self, next: &str) -> Error {
@@ -82,14 +96,14 @@ pub fn list(text: &str) -> impl Iterator<Item = &str> {
     text.split([',', ';', '\n']).map(str::trim).filter(|item| !item.is_empty())
 }
 
-fn text(setting: &str) -> Option<String> {
+pub fn text(setting: &str) -> Option<String> {
     for_all(setting).map(Found::text)
 }
 
 /// Other programs read `LOG_LEVEL` too, so a value meant for them is passed over.
-fn log_level() -> Option<String> {
-    let found = for_all("LOG_LEVEL")?;
-    (found.name != "LOG_LEVEL" || found.value.trim().parse::<LevelFilter>().is_ok()).then(|| found.text())
+pub fn foreign_log_level() -> Option<String> {
+    let found = for_all("LOG_LEVEL").filter(|found| found.name == "LOG_LEVEL")?.text();
+    found.parse::<LevelFilter>().is_err().then_some(found)
 }
 
 /// Fills in what no flag gave.
@@ -110,7 +124,8 @@ pub fn fill(flags: Flags) -> Result<Flags> {
         helper_image: flags.helper_image.or_else(|| text("HELPER_IMAGE")),
         // Its variables are read for each host.
         stacks_dir: flags.stacks_dir,
-        log_level: flags.log_level.or_else(log_level),
+        log_level: flags.log_level.or_else(|| text("LOG_LEVEL").filter(|_| foreign_log_level().is_none())),
+        public_url: flags.public_url.or_else(|| text("PUBLIC_URL")),
     })
 }
 

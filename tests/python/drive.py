@@ -1,6 +1,7 @@
 """Drives Quaymaster with PyPI's MCP client.
 
-Usage: drive.py BINARY MODE CONTAINER, for a running container that has printed `start`.
+Usage: drive.py SERVER MODE CONTAINER, for a running container that has printed `start`.
+SERVER is the binary, or a URL that takes $TOKEN.
 """
 
 import asyncio
@@ -10,6 +11,7 @@ import sys
 from typing import Any
 
 from mcp import Client, StdioServerParameters, types
+from mcp.client.streamable_http import create_mcp_http_client, streamable_http_client
 
 
 class Person:
@@ -36,11 +38,17 @@ async def expect(client: Client, tool: str, wanted: str, **arguments: str) -> No
     assert bool(result.is_error) == wanted.startswith("error:"), text
 
 
-async def drive(binary: str, mode: str, name: str) -> None:
+def transport(server: str) -> Any:
+    if not server.startswith("http"):
+        return StdioServerParameters(command=server, env=dict(os.environ))
+    http = create_mcp_http_client(headers={"Authorization": f"Bearer {os.environ['TOKEN']}"})
+    return streamable_http_client(server, http_client=http)
+
+
+async def drive(server: str, mode: str, name: str) -> None:
     person = Person()
-    server = StdioServerParameters(command=binary, env=dict(os.environ))
     async with Client(
-        server, mode=mode, elicitation_callback=person.answer, read_timeout_seconds=120
+        transport(server), mode=mode, elicitation_callback=person.answer, read_timeout_seconds=120
     ) as client:
         assert (client.protocol_version == "2026-07-28") == (mode != "legacy")
         assert "get_logs" in [tool.name for tool in (await client.list_tools()).tools]

@@ -9,6 +9,7 @@ pub mod stand_in;
 pub mod systemd;
 mod table;
 mod user;
+pub mod web;
 
 use std::time::{Duration, Instant};
 

@@ -65,7 +65,7 @@ impl User {
 
     /// With no terminal.
     pub fn run(&self, arguments: &[&str]) -> Reply {
-        reply(self.command(arguments).stdin(Stdio::null()).output().unwrap())
+        Reply::of_process(self.command(arguments).stdin(Stdio::null()).output().unwrap())
     }
 
     /// On a terminal, typing `typed`.
@@ -76,7 +76,7 @@ impl User {
         let mut child = script.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let mut keyboard = child.stdin.take().unwrap();
         keyboard.write_all(typed.as_bytes()).unwrap();
-        reply(child.wait_with_output().unwrap())
+        Reply::of_process(child.wait_with_output().unwrap())
     }
 
     /// An MCP server whose client cannot ask a person.
@@ -89,7 +89,9 @@ impl User {
     }
 }
 
-fn reply(output: Output) -> Reply {
-    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).replace("\r\n", "\n");
-    Reply { text, failed: !output.status.success(), exit_code: output.status.code() }
+impl Reply {
+    pub fn of_process(output: Output) -> Self {
+        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).replace("\r\n", "\n");
+        Self { text, failed: !output.status.success(), exit_code: output.status.code() }
+    }
 }

@@ -2,37 +2,66 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::time::Instant;
 
 use futures_util::FutureExt;
+use quaymaster_model::answer::PERSON_BUDGET;
 use quaymaster_model::tool::{Effect, Reach};
-use quaymaster_model::{Code, Error, Outcome, Result};
+use quaymaster_model::{Answer, Caller, Code, Error, Outcome, Result};
+use tracing::Instrument;
 
 use crate::arguments::{self, Shared};
 use crate::change::Request;
 use crate::invoke::Leave;
 use crate::server::View;
-use crate::{Call, Client, Engine, Response, fleet};
+use crate::{Call, Client, Engine, Reply, Response, fleet};
 
 impl Engine {
     pub async fn call(self: &Arc<Self>, call: Call, client: &dyn Client) -> Response {
-        let result = AssertUnwindSafe(self.dispatch(call, client)).catch_unwind().await;
-        result
-            .unwrap_or_else(|_| Err(Error::internal("the call panicked")))
-            .unwrap_or_else(|error| Response::Reply(self.exit.reply(Err(error))))
+        let (began, caller) = (Instant::now(), call.identity.caller.clone());
+        let mut called = "unknown";
+        let span = tracing::error_span!("call", call = self.meter.next_call_id());
+        let work = AssertUnwindSafe(self.dispatch(call, client, &mut called)).catch_unwind();
+        let result = tokio::select! {
+            biased;
+            result = work.instrument(span.clone()) => result.unwrap_or_else(|_| Err(Error::internal("the call panicked"))),
+            revoked = self.revocation(&caller) => Err(revoked),
+        };
+        let response = result.unwrap_or_else(|error| Response::Reply(self.exit.reply(Err(error))));
+        span.in_scope(|| self.meter.count(called, caller, &response, began.elapsed()));
+        response
     }
 
-    async fn dispatch(self: &Arc<Self>, call: Call, client: &dyn Client) -> Result<Response> {
-        let view = View { engine: self, caller: &call.caller, client: Some(client), seed: Default::default() };
+    /// For a client that asks nobody between calls.
+    pub async fn call_unasked(self: &Arc<Self>, call: Call, client: &dyn Client) -> Reply {
+        match self.call(call, client).await {
+            Response::Reply(reply) => reply,
+            Response::Question { .. } => self.exit.reply(Err(Error::internal("a client was asked between calls"))),
+        }
+    }
+
+    async fn dispatch(
+        self: &Arc<Self>,
+        call: Call,
+        client: &dyn Client,
+        called: &mut &'static str,
+    ) -> Result<Response> {
+        let view = View::new(self, &call.identity.caller, &call.identity.access, Some(client));
+        let reply = |answer: Answer| {
+            let budget = if *view.caller == Caller::Console { PERSON_BUDGET } else { answer.budget };
+            Ok(Response::Reply(self.exit.reply(Ok(answer.budget(budget)))))
+        };
         let (mut name, mut given) = (call.tool, call.arguments);
         let mut outer: Option<Shared> = None;
         let mut may_change = true;
         loop {
             let tool = self.tool(&name)?;
+            *called = tool.name;
             let (arguments, shared) = arguments::read(tool, given)?;
             let shared = shared.or(outer.clone().unwrap_or_default());
-            let hosts = self.targets(tool, shared.host.as_deref())?;
+            let hosts = view.targets(tool, shared.host.as_deref())?;
             if tool.reach == Reach::Fleet && hosts.len() > 1 {
-                return Ok(Response::Reply(self.exit.reply(fleet::ask_all(tool, &arguments, &hosts, &view).await)));
+                return reply(fleet::ask_all(tool, &arguments, &hosts, &view).await?);
             }
             let host = hosts.first().copied();
             let may_plan = tool.effect != Effect::Read || arguments.get("as_root").is_some_and(|flag| *flag == true);
@@ -43,7 +72,7 @@ impl Engine {
                 return Ok(response);
             }
             match (view.invoke(tool, host, &arguments, Leave::None).await?, request) {
-                (Outcome::Answer(answer), _) => return Ok(Response::Reply(self.exit.reply(Ok(answer)))),
+                (Outcome::Answer(answer), _) => return reply(answer),
                 (Outcome::Plan(plan), Some(request)) if may_change || plan.is_harmless() => {
                     return request.propose(*plan).await;
                 }

@@ -1,13 +1,25 @@
 //! What a transport gives the engine, and what it gets back.
 
 use async_trait::async_trait;
-use quaymaster_model::Caller;
 use quaymaster_model::tool::Arguments;
+use quaymaster_model::{Access, Caller, OperationId};
 
 use crate::Reply;
 
-pub struct Call {
+#[derive(Clone, PartialEq, Eq)]
+pub struct Identity {
     pub caller: Caller,
+    pub access: Access,
+}
+
+impl From<Caller> for Identity {
+    fn from(caller: Caller) -> Self {
+        Self { caller, access: Access::default() }
+    }
+}
+
+pub struct Call {
+    pub identity: Identity,
     pub tool: String,
     pub arguments: Arguments,
     /// The ticket of a `Response::Question`, and what the person said to it.
@@ -46,9 +58,26 @@ pub enum Asking {
     BetweenCalls,
 }
 
+/// By default, one that has no way to reach a person.
 #[async_trait]
 pub trait Client: Send + Sync {
-    fn asking(&self) -> Asking;
-    async fn ask(&self, question: Question) -> Decision;
-    async fn progress(&self, message: String);
+    fn asking(&self) -> Asking {
+        Asking::Cannot
+    }
+
+    async fn ask(&self, _question: Question) -> Decision {
+        Decision::No
+    }
+
+    /// The origin at which this client's user may find the console.
+    fn console(&self) -> Option<&str> {
+        None
+    }
+
+    /// Puts a plan on the user's screen, and says whether it could.
+    async fn show_plan(&self, _id: &OperationId) -> bool {
+        false
+    }
+
+    async fn progress(&self, _message: String) {}
 }

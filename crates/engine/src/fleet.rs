@@ -6,30 +6,33 @@ use quaymaster_model::tool::{Arguments, Reach};
 use quaymaster_model::{Answer, Code, Definition, Error, Host, HostName, Outcome, Result};
 use serde_json::{Map, Value, json};
 
-use crate::Engine;
 use crate::invoke::Leave;
 use crate::server::View;
 
 const MOST_AT_ONCE: usize = 32;
 
-impl Engine {
+impl View<'_> {
     /// The hosts that the `host` argument names for this tool.
     pub(crate) fn targets(&self, tool: &Definition, named: Option<&str>) -> Result<Vec<&Connection>> {
         let mut hosts: Vec<&Connection> = Vec::new();
         match named {
             _ if tool.reach == Reach::Server => {}
-            None | Some("*") => hosts.extend(&self.hosts),
+            None | Some("*") => hosts.extend(self.engine.hosts_for(self.access)),
             Some(list) => {
                 for name in list.split(',') {
-                    let host = self.connection(&HostName::new(name.trim()))?;
+                    let host = self.engine.connection_for(self.access, &HostName::new(name.trim()))?;
                     if hosts.iter().all(|known| known.name() != host.name()) {
                         hosts.push(host);
                     }
                 }
             }
         }
-        if tool.reach == Reach::OneHost && hosts.len() != 1 {
-            return Err(Error::argument(format!("{} needs `host` to name one host.", tool.name), self.known_hosts()));
+        let known = || self.engine.known_hosts(self.access);
+        if tool.reach != Reach::Server && hosts.is_empty() {
+            return Err(Error::new(Code::UnknownHost, format!("{} needs a host.", tool.name), known()));
+        }
+        if tool.reach == Reach::OneHost && hosts.len() > 1 {
+            return Err(Error::argument(format!("{} needs `host` to name one host.", tool.name), known()));
         }
         Ok(hosts)
     }

@@ -1,9 +1,11 @@
 //! The path of every call: catalog, policy, approval, journal, apply and exit.
 
+mod announce;
 mod arguments;
 mod call;
 mod change;
 mod client;
+mod credentials;
 mod exit;
 mod fleet;
 mod invoke;
@@ -16,20 +18,24 @@ mod server;
 mod settings;
 mod state;
 mod updates;
+mod usage;
 
 use std::sync::Arc;
 
 use quaymaster_hosts::{Connection, Vault};
 use quaymaster_model::plan::Mode;
 use quaymaster_model::tool::Toolset;
-use quaymaster_model::{Code, Definition, Error, HostName, Result};
+use quaymaster_model::{Access, Code, Definition, Error, HostName, Result};
 use quaymaster_text::nearest::nearest;
+use tokio_util::sync::CancellationToken;
 
-pub use change::{Pending, Verdict};
-pub use client::{Asking, Call, Client, Decision, Question, Response};
+pub use change::{Answerer, Pending, Verdict};
+pub use client::{Asking, Call, Client, Decision, Identity, Question, Response};
+pub use credentials::{PasswordStamp, Token};
 pub use exit::{Exit, Kind, Reply};
 pub use journal::ActivityFilter;
-pub use settings::{Protected, Retention, Settings};
+pub use settings::{Protected, Retention, Settings, Webhook};
+pub use state::random_name;
 
 use journal::Journal;
 use state::Keys;
@@ -44,6 +50,9 @@ pub struct Engine {
     runs: run::Runs,
     watcher: change::Watcher,
     updates: updates::Updates,
+    announcer: announce::Announcer,
+    meter: usage::Meter,
+    stopping: CancellationToken,
 }
 
 impl Engine {
@@ -63,6 +72,9 @@ impl Engine {
             runs: run::Runs::default(),
             watcher: change::Watcher::default(),
             updates: updates::Updates::default(),
+            announcer: announce::Announcer::new(&settings),
+            meter: usage::Meter::new(&settings),
+            stopping: CancellationToken::new(),
             keys,
             settings,
             catalog,
@@ -83,9 +95,17 @@ impl Engine {
 
     /// The tools that a client is shown. The rest can still be called.
     pub fn listed_tools(&self) -> impl Iterator<Item = &Definition> {
+        self.catalog.iter().filter(|tool| self.is_listed(tool))
+    }
+
+    fn is_listed(&self, tool: &Definition) -> bool {
         let chosen = if self.settings.sandbox.is_some() { &[Toolset::Sandbox][..] } else { &self.settings.toolsets };
-        let all = chosen.contains(&Toolset::All);
-        self.catalog.iter().filter(move |tool| all || tool.toolsets.iter().any(|set| chosen.contains(set)))
+        chosen.contains(&Toolset::All) || tool.toolsets.iter().any(|set| chosen.contains(set))
+    }
+
+    /// Cancelling it makes calls that wait for an operation answer at once.
+    pub fn stopping(&self) -> &CancellationToken {
+        &self.stopping
     }
 
     /// Proves that the journal can be written, as every change needs.
@@ -109,26 +129,37 @@ impl Engine {
     }
 
     fn connection(&self, name: &HostName) -> Result<&Connection> {
-        self.hosts.iter().find(|host| host.settings.name.as_str().eq_ignore_ascii_case(name.as_str())).ok_or_else(
-            || {
-                let next = nearest(name.as_str(), self.host_names()).or(&self.known_hosts());
-                Error::new(Code::UnknownHost, format!("There is no host `{name}`."), next)
-            },
-        )
+        self.connection_for(&Access::default(), name)
     }
 
-    fn host_names(&self) -> impl Iterator<Item = &str> {
-        self.hosts.iter().map(|host| host.settings.name.as_str())
+    /// To a caller, a host beyond its reach does not exist.
+    fn connection_for(&self, access: &Access, name: &HostName) -> Result<&Connection> {
+        let named = |host: &&Connection| host.settings.name.as_str().eq_ignore_ascii_case(name.as_str());
+        self.hosts_for(access).find(named).ok_or_else(|| {
+            let next = nearest(name.as_str(), self.host_names(access)).or(&self.known_hosts(access));
+            Error::new(Code::UnknownHost, format!("There is no host `{name}`."), next)
+        })
     }
 
-    fn known_hosts(&self) -> String {
-        format!("The hosts are: {}.", self.host_names().collect::<Vec<_>>().join(", "))
+    fn hosts_for<'a>(&'a self, access: &Access) -> impl Iterator<Item = &'a Connection> {
+        self.hosts.iter().filter(|host| access.reaches(&host.settings.name))
     }
 
-    fn mode(&self, host: &HostName) -> Mode {
+    fn host_names<'a>(&'a self, access: &Access) -> impl Iterator<Item = &'a str> {
+        self.hosts_for(access).map(|host| host.settings.name.as_str())
+    }
+
+    fn known_hosts(&self, access: &Access) -> String {
+        match self.host_names(access).collect::<Vec<_>>().join(", ") {
+            names if names.is_empty() => "The settings name no host that this caller may reach.".to_owned(),
+            names => format!("The hosts are: {names}."),
+        }
+    }
+
+    fn mode(&self, access: &Access, host: &HostName) -> Mode {
         let of_host = self.connection(host).ok().and_then(|host| host.settings.approval);
-        match self.settings.mode.max(of_host.unwrap_or(Mode::Off)) {
-            mode if mode != Mode::ReadOnly && self.settings.sandbox.is_some() => Mode::Off,
+        match access.mode.unwrap_or(self.settings.mode).max(of_host.unwrap_or(Mode::Off)) {
+            mode if mode != Mode::ReadOnly && access.mode.is_none() && self.settings.sandbox.is_some() => Mode::Off,
             mode => mode,
         }
     }

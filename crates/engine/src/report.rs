@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use quaymaster_model::answer::LARGE_BUDGET;
 use quaymaster_model::command::Job;
-use quaymaster_model::context::Watch;
+use quaymaster_model::context::{Server, Watch};
 use quaymaster_model::operation::{Need, Operation, State};
 use quaymaster_model::{Answer, Changed, Error, OperationId, Result};
 use serde_json::json;
@@ -28,7 +28,7 @@ const HEARTBEAT: Duration = Duration::from_secs(5);
 impl View<'_> {
     pub async fn follow(&self, id: &OperationId, watch: Watch) -> Result<Answer> {
         let (began, asked, wait) = (Instant::now(), Timestamp::now(), watch.wait.min(LONGEST_WAIT));
-        let mut operation = self.engine.current(id).await?;
+        let mut operation = self.operation(id).await?;
         let is_own = operation.caller == *self.caller;
         if is_own {
             operation = self.engine.start_if_approved(operation).await?;
@@ -36,8 +36,9 @@ impl View<'_> {
         let mut listener = Listener { engine: self.engine, id: is_own.then(|| operation.id.clone()) };
         let mut told: Option<(Instant, String)> = None;
         while !operation.state.is_final() {
-            let has_waited =
-                began.elapsed() >= wait || watch.quiet.is_some_and(|quiet| is_quiet(&operation, asked, quiet));
+            let has_waited = self.engine.stopping.is_cancelled()
+                || began.elapsed() >= wait
+                || watch.quiet.is_some_and(|quiet| is_quiet(&operation, asked, quiet));
             if has_waited && (began.elapsed() > wait + CATCH_UP || !self.engine.is_catching_up(&operation, asked)) {
                 break;
             }
@@ -61,7 +62,7 @@ impl View<'_> {
             let _ = self.engine.journal.update(id, Durability::Crash, |operation| operation.unheard = false).await;
         }
         let output = self.engine.output_of(&operation, watch.page, is_own).await?;
-        describe(self.engine, operation, output)
+        describe(self, operation, output)
     }
 }
 
@@ -98,28 +99,36 @@ impl Drop for Listener<'_> {
     }
 }
 
-pub fn how_to_approve(engine: &Engine, operation: &Operation) -> String {
-    let id = &operation.id;
+/// `is_on_screen`: it has just been opened in the user's browser.
+pub fn how_to_approve(view: &View<'_>, operation: &Operation, is_on_screen: bool) -> String {
+    let (id, settings) = (&operation.id, &view.engine.settings);
+    let public = settings.public_url.as_ref().map(ToString::to_string);
+    let page = match public.as_deref().or(view.client.and_then(|client| client.console())) {
+        _ if is_on_screen => "answer on the page that has opened in their browser, or ".to_owned(),
+        Some(console) => format!("open {console}/plans/{id} or "),
+        None => String::new(),
+    };
     match (&operation.approval, operation.need) {
         (Some(_), _) => "It is approved, and runs when its server next sees it: repeat the call there.".to_owned(),
         (None, Some(Need::Confirm)) => {
             "Show this to the user. If they agree, repeat the call with confirm=true.".to_owned()
         }
         (None, _) => format!(
-            "A person must approve this; confirm=true cannot. Ask the user to run `{} {id}` in their own terminal. \
-             It then runs, and get_operation gives the result.",
-            engine.settings.approve_command
+            "A person must approve this; confirm=true cannot. Ask the user to {page}run `{} {id}` in their own \
+             terminal. It then runs, and get_operation gives the result.",
+            settings.approve_command
         ),
     }
 }
 
-fn describe(engine: &Engine, operation: Operation, output: Shown) -> Result<Answer> {
+fn describe(view: &View<'_>, operation: Operation, output: Shown) -> Result<Answer> {
+    let engine = view.engine;
     if let Some(data) = operation.answer {
         return Ok(Answer::new(data).budget(LARGE_BUDGET));
     }
     let (id, is_process) = (&operation.id, operation.is_process && operation.job.is_some());
     let next = match operation.state {
-        State::Pending => Some(how_to_approve(engine, &operation)),
+        State::Pending => Some(how_to_approve(view, &operation, false)),
         State::Running if is_process => {
             Some(format!("{} waits for more; send_input types; cancel_operation stops it.", engine.output_tool()))
         }
@@ -137,7 +146,7 @@ fn describe(engine: &Engine, operation: Operation, output: Shown) -> Result<Answ
         // The exit code says how a command ended.
         "state": (!is_process || operation.state != State::Succeeded).then_some(operation.state),
         "action": (!is_process).then_some(&operation.summary),
-        "host": (engine.hosts.len() > 1).then_some(&operation.host),
+        "host": (view.hosts().len() > 1).then_some(&operation.host),
         "runtime_seconds": ran_for.filter(|&seconds| is_process && seconds > 0),
         "progress": operation.progress.as_ref().filter(|_| !is_process || operation.job.as_ref().is_some_and(|job| job.is_out_of_sight)),
         "result": operation.results,

@@ -3,25 +3,40 @@
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
-use quaymaster_model::context::{Server, Watch};
+use quaymaster_model::context::{Build, Server, Watch};
 use quaymaster_model::fence::Fence;
 use quaymaster_model::operation::{Operation, OperationFilter, Seed};
 use quaymaster_model::place::Place;
 use quaymaster_model::plan::Mode;
 use quaymaster_model::updates::{Check, Freshness, PulledImage};
-use quaymaster_model::{Answer, Caller, Definition, Host, HostName, OperationId, Plan, Result};
+use quaymaster_model::usage::Usage;
+use quaymaster_model::{Access, Answer, Caller, Definition, Host, HostName, OperationId, Plan, Result};
 use quaymaster_text::mask::Masker;
+use serde_json::{Value, json};
 
+use crate::journal::unknown_operation;
 use crate::state::random_name;
 use crate::{Client, Engine};
 
 pub struct View<'a> {
     pub engine: &'a Arc<Engine>,
     pub caller: &'a Caller,
+    pub access: &'a Access,
     /// Absent when no request is open, as when an approved plan is checked again.
     pub client: Option<&'a dyn Client>,
     /// Drawn on first use, unless an earlier plan of the same call has one.
     pub seed: OnceLock<Seed>,
+}
+
+impl<'a> View<'a> {
+    pub fn new(
+        engine: &'a Arc<Engine>,
+        caller: &'a Caller,
+        access: &'a Access,
+        client: Option<&'a dyn Client>,
+    ) -> Self {
+        Self { engine, caller, access, client, seed: OnceLock::new() }
+    }
 }
 
 #[async_trait]
@@ -30,16 +45,20 @@ impl Server for View<'_> {
         &self.engine.catalog
     }
 
+    fn is_listed(&self, tool: &Definition) -> bool {
+        self.engine.is_listed(tool)
+    }
+
     fn hosts(&self) -> Vec<&dyn Host> {
-        self.engine.hosts.iter().map(|host| host as &dyn Host).collect()
+        self.engine.hosts_for(self.access).map(|host| host as &dyn Host).collect()
     }
 
     fn host(&self, name: &HostName) -> Result<&dyn Host> {
-        Ok(self.engine.connection(name)?)
+        Ok(self.engine.connection_for(self.access, name)?)
     }
 
     fn mode(&self, host: &HostName) -> Mode {
-        self.engine.mode(host)
+        self.engine.mode(self.access, host)
     }
 
     fn masker(&self) -> Arc<Masker> {
@@ -67,8 +86,46 @@ impl Server for View<'_> {
         self.engine.settings.sandbox.is_some()
     }
 
-    async fn has_journal(&self) -> bool {
-        self.engine.check_state().await.is_ok()
+    async fn check_journal(&self) -> Result<()> {
+        self.engine.check_state().await
+    }
+
+    fn build(&self) -> Build {
+        self.engine.settings.build
+    }
+
+    fn usage(&self) -> Usage {
+        let mut usage = self.engine.usage();
+        // Another caller's error may be about a host beyond this one's reach.
+        usage.last_error.take_if(|error| error.caller != *self.caller && !self.access.hosts.is_empty());
+        usage
+    }
+
+    fn setup(&self) -> Value {
+        let settings = &self.engine.settings;
+        let hosts = self.engine.hosts_for(self.access).map(|host| {
+            let (own, ssh) = (&host.settings, &host.settings.ssh);
+            let logins = [("key", ssh.key.is_some()), ("password", ssh.password.is_some()), ("sudo", own.sudo)];
+            json!({
+                "name": own.name,
+                "address": host.address(),
+                "approval": self.mode(&own.name),
+                "is_given": logins.iter().filter(|(_, is_set)| *is_set).map(|(name, _)| name).collect::<Vec<_>>(),
+                "stacks_dir": own.stacks_dirs,
+            })
+        });
+        json!({
+            "settings_file": settings.file,
+            "toolsets": settings.toolsets.iter().map(ToString::to_string).collect::<Vec<_>>(),
+            "sandbox": settings.sandbox,
+            "has_webhook": settings.webhook.is_some(),
+            "has_release_url": settings.release_url.is_some(),
+            "hosts": hosts.collect::<Vec<_>>(),
+        })
+    }
+
+    async fn latest_release(&self) -> Result<String> {
+        self.engine.meter.latest_release().await
     }
 
     async fn check_images(&self, host: &HostName, images: &[PulledImage], freshness: Freshness) -> Result<Vec<Check>> {
@@ -77,17 +134,18 @@ impl Server for View<'_> {
 
     async fn operations(&self, filter: OperationFilter) -> Result<Vec<Operation>> {
         self.engine.recover().await?;
-        let stored =
-            self.engine.journal.list(filter).await?.into_iter().filter(|operation| self.engine.can_see(operation));
+        let stored = self.engine.journal.list(filter, &self.access.hosts).await?;
+        let stored = stored.into_iter().filter(|operation| self.engine.can_see(operation));
         Ok(stored.map(|stored| self.engine.runs.latest(stored)).collect())
     }
 
     async fn operation(&self, id: &OperationId) -> Result<Operation> {
-        self.engine.current(id).await
+        let operation = self.engine.current(id).await?;
+        if self.access.reaches(&operation.host) { Ok(operation) } else { Err(unknown_operation(id)) }
     }
 
     async fn plan_of(&self, id: &OperationId) -> Result<Plan> {
-        let operation = self.engine.current(id).await?;
+        let operation = self.operation(id).await?;
         self.engine.own_host(&operation)?;
         Ok(self.engine.journal.order(id).await?.plan)
     }

@@ -1,6 +1,8 @@
 use std::path::PathBuf;
 
-use quaymaster_hosts::HostSettings;
+use quaymaster_hosts::web::WebAddress;
+use quaymaster_hosts::{HostSettings, Password};
+use quaymaster_model::context::Build;
 use quaymaster_model::plan::Mode;
 use quaymaster_model::tool::Toolset;
 use quaymaster_text::mask::Secret;
@@ -25,6 +27,24 @@ pub struct Settings {
     pub allow_commands: Vec<String>,
     /// Quaymaster's own settings and state on this machine, which no tool may touch.
     pub own_paths: Vec<PathBuf>,
+    /// The settings file, if there is one.
+    pub file: Option<PathBuf>,
+    /// A token that is not stored, and has the server's own mode and hosts.
+    pub auth_token: Option<Password>,
+    /// Beats the console's stored password.
+    pub admin_password: Option<Password>,
+    /// Where people reach the console.
+    pub public_url: Option<WebAddress>,
+    pub webhook: Option<Webhook>,
+    pub release_url: Option<WebAddress>,
+    pub build: Build,
+}
+
+#[derive(Clone)]
+pub struct Webhook {
+    pub address: WebAddress,
+    /// If not, plain text with ntfy's headers.
+    pub is_json: bool,
 }
 
 /// What no tool removes, in any mode.

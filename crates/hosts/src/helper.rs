@@ -10,6 +10,7 @@ use hyper::Method;
 use hyper::upgrade::Upgraded;
 use quaymaster_model::docker::{ApiPath, HELPER_LABEL, parse};
 use quaymaster_model::place::{ContainerRef, Place, User};
+use quaymaster_model::plan::Mode;
 use quaymaster_model::{Changed, Code, ContainerId, Error, Result};
 use serde_json::{Value, json};
 
@@ -95,7 +96,7 @@ impl Connection {
         let create = || ask(docker, Method::POST, &route, Content::json(&settings), READ_DEADLINE);
         let created = match tokio::join!(create(), sweep(docker)).0 {
             Err(error) if error.code == Code::NotFound => {
-                pull(docker, image, spec.may_pull).await?;
+                pull(docker, image, spec.may_pull && self.settings.approval != Some(Mode::ReadOnly)).await?;
                 create().await?
             }
             created => created?,

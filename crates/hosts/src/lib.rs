@@ -19,7 +19,9 @@ mod ssh;
 mod storage;
 mod system;
 mod tls;
+mod trace;
 mod vault;
+pub mod web;
 
 pub use address::{Address, SshTarget};
 pub use connection::Connection;

@@ -7,6 +7,8 @@ use serde_json::{Map, Value};
 pub const BUDGET: usize = 10_000;
 /// The size of a reply that holds a file, a diff or a command's output.
 pub const LARGE_BUDGET: usize = 40_000;
+/// A person can scroll.
+pub const PERSON_BUDGET: usize = 4 << 20;
 
 /// Typed data. `quaymaster_text::render` says how field names shape its text form.
 #[derive(Clone, Debug)]

@@ -13,6 +13,7 @@ use crate::operation::{Operation, OperationFilter};
 use crate::place::Place;
 use crate::plan::Mode;
 use crate::updates::{Check, Freshness, PulledImage};
+use crate::usage::Usage;
 use crate::{Answer, Definition, Error, Host, HostName, OperationId, Plan, Result};
 
 pub struct Context<'a> {
@@ -45,6 +46,7 @@ impl Context<'_> {
 #[async_trait]
 pub trait Server: Send + Sync {
     fn catalog(&self) -> &[Definition];
+    fn is_listed(&self, tool: &Definition) -> bool;
     fn hosts(&self) -> Vec<&dyn Host>;
     fn host(&self, name: &HostName) -> Result<&dyn Host>;
     fn mode(&self, host: &HostName) -> Mode;
@@ -57,8 +59,14 @@ pub trait Server: Send + Sync {
     /// What file tools must keep away from in a place.
     async fn fence(&self, host: &HostName, place: &Place) -> Result<Fence>;
     fn is_sandboxed(&self) -> bool;
-    /// Whether operations can be recorded, which a full disk prevents.
-    async fn has_journal(&self) -> bool;
+    /// Proves that operations can be recorded, which a full disk prevents.
+    async fn check_journal(&self) -> Result<()>;
+    fn build(&self) -> Build;
+    fn usage(&self) -> Usage;
+    /// The settings in force. Of a credential, only whether it is set.
+    fn setup(&self) -> serde_json::Value;
+    /// The newest version, as the release address names it.
+    async fn latest_release(&self) -> Result<String>;
     /// One check for each image. Those that are due start in the background, and outlive the wait.
     async fn check_images(&self, host: &HostName, images: &[PulledImage], freshness: Freshness) -> Result<Vec<Check>>;
 
@@ -83,4 +91,13 @@ impl Watch {
     pub fn seconds(wait: u32) -> Self {
         Self { wait: Duration::from_secs(wait.into()), ..Self::default() }
     }
+}
+
+/// Which Quaymaster this is.
+#[derive(Clone, Copy, serde::Serialize)]
+pub struct Build {
+    pub version: &'static str,
+    pub commit: Option<&'static str>,
+    pub date: Option<&'static str>,
+    pub mcp_versions: &'static str,
 }

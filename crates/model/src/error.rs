@@ -70,6 +70,7 @@ pub enum Code {
     CannotUndo,
     Cancelled,
     Interrupted,
+    WebUnavailable,
     Internal,
 }
 

@@ -1,5 +1,6 @@
 //! Names, errors, plans, the tool trait and the read-only view of a host.
 
+mod access;
 pub mod answer;
 pub mod command;
 pub mod context;
@@ -20,7 +21,9 @@ pub mod storage;
 pub mod system;
 pub mod tool;
 pub mod updates;
+pub mod usage;
 
+pub use access::Access;
 pub use answer::Answer;
 pub use context::Context;
 pub use error::{Changed, Code, Error, Result};

@@ -77,6 +77,12 @@ pub enum Caller {
     Client(String),
     /// `quaymaster call`, by login name.
     Shell(String),
+    /// Over HTTP, by the token's name.
+    Token(String),
+    /// Over HTTP, where no token is needed.
+    Anonymous,
+    /// The person who is signed in to the console.
+    Console,
 }
 
 impl fmt::Display for Caller {
@@ -84,6 +90,9 @@ impl fmt::Display for Caller {
         match self {
             Self::Client(name) => write!(f, "mcp:{name}"),
             Self::Shell(user) => write!(f, "cli:{user}"),
+            Self::Token(name) => write!(f, "token:{name}"),
+            Self::Anonymous => f.write_str("http:anonymous"),
+            Self::Console => f.write_str("console"),
         }
     }
 }

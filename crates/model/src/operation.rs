@@ -10,7 +10,7 @@ use crate::command::Job;
 use crate::place::Place;
 use crate::plan::{Risk, Stage, Subject};
 use crate::stacks::Member;
-use crate::{Caller, Changed, Error, HostName, OperationId};
+use crate::{Access, Caller, Changed, Error, HostName, OperationId};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::IntoStaticStr,
@@ -56,6 +56,8 @@ pub enum Approval {
     Client,
     /// A person at `quaymaster approve`, by login name.
     Terminal(String),
+    /// A person at the console.
+    Console,
 }
 
 impl fmt::Display for Approval {
@@ -66,6 +68,7 @@ impl fmt::Display for Approval {
             Self::Grant => f.write_str("person:earlier"),
             Self::Client => f.write_str("person:client"),
             Self::Terminal(user) => write!(f, "person:{user}"),
+            Self::Console => f.write_str("person:console"),
         }
     }
 }
@@ -104,6 +107,8 @@ pub struct Operation {
     pub id: OperationId,
     pub state: State,
     pub caller: Caller,
+    #[serde(default)]
+    pub access: Access,
     pub tool: String,
     pub host: HostName,
     /// Two processes may give one name to different machines.
@@ -137,6 +142,9 @@ pub struct Operation {
     pub answers: u32,
     /// The caller has not been told what became of it.
     pub unheard: bool,
+    /// A person has been called to it.
+    #[serde(default)]
+    pub is_announced: bool,
 
     pub owner: Owner,
     pub position: Option<Position>,

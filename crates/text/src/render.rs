@@ -75,7 +75,8 @@ fn write_fields(out: &mut String, fields: &Map<String, Value>, indent: &str, col
     }
 }
 
-fn write_table(out: &mut String, rows: &[Value], indent: &str, columns: Columns) {
+/// The columns that say something, each with one of its values.
+pub fn columns_of(rows: &[Value]) -> Vec<(&str, &Value)> {
     let mut shown: Vec<(&str, Option<&Value>)> = Vec::new();
     for (key, value) in rows.iter().filter_map(Value::as_object).flatten() {
         let known = shown.iter().position(|(known, _)| known == key);
@@ -87,7 +88,11 @@ fn write_table(out: &mut String, rows: &[Value], indent: &str, columns: Columns)
             shown[column].1 = Some(value);
         }
     }
-    let shown: Vec<(&str, &Value)> = shown.into_iter().filter_map(|(key, sample)| Some((key, sample?))).collect();
+    shown.into_iter().filter_map(|(key, sample)| Some((key, sample?))).collect()
+}
+
+fn write_table(out: &mut String, rows: &[Value], indent: &str, columns: Columns) {
+    let shown = columns_of(rows);
     let header = shown.iter().map(|(key, sample)| heading(key, sample)).collect();
     let body = rows.iter().map(|row| shown.iter().map(|(key, _)| cell(key, &row[key])).collect());
     let lines: Vec<Vec<String>> = std::iter::once(header).chain(body).collect();
@@ -108,7 +113,7 @@ fn write_table(out: &mut String, rows: &[Value], indent: &str, columns: Columns)
     }
 }
 
-fn says_nothing(value: &Value) -> bool {
+pub fn says_nothing(value: &Value) -> bool {
     match value {
         Value::Null => true,
         Value::String(text) => text.is_empty(),
@@ -122,12 +127,12 @@ fn is_phrase(value: &Value) -> bool {
     value.as_str().is_some_and(|text| text.contains([' ', ',', '=']))
 }
 
-fn heading(key: &str, value: &Value) -> String {
+pub fn heading(key: &str, value: &Value) -> String {
     let unit = ["_bytes", "_seconds", "_percent"].iter().find_map(|unit| key.strip_suffix(unit));
     one_line(unit.filter(|_| value.is_number()).unwrap_or(key))
 }
 
-fn cell(key: &str, value: &Value) -> String {
+pub fn cell(key: &str, value: &Value) -> String {
     match value {
         value if says_nothing(value) => "-".to_owned(),
         Value::String(text) => one_line(text),

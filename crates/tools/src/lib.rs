@@ -7,6 +7,7 @@ mod docker;
 mod files;
 mod images;
 mod logs;
+mod meta;
 mod operations;
 mod reach;
 mod server;
@@ -39,7 +40,9 @@ pub fn all() -> Vec<Definition> {
         Definition::of::<catalog::CallChangeTool>(),
     ];
     tools.extend(
-        [stacks::tools(), reach::tools(), commands::tools(), files::tools(), server::tools()].into_iter().flatten(),
+        [stacks::tools(), reach::tools(), commands::tools(), files::tools(), server::tools(), meta::tools()]
+            .into_iter()
+            .flatten(),
     );
     tools
 }

@@ -46,8 +46,8 @@ impl Engine {
     pub(crate) fn may_take_on(&self, operation: &Operation) -> bool {
         let is_mine = operation.owner == *self.journal.owner();
         // Following a process that runs already changes nothing.
-        let may_act =
-            self.mode(&operation.host) != Mode::ReadOnly || (operation.is_process && operation.position.is_some());
+        let may_act = self.mode(&operation.access, &operation.host) != Mode::ReadOnly
+            || (operation.is_process && operation.position.is_some());
         let is_within_reach = || may_act && self.own_host(operation).is_ok() && self.can_see(operation);
         is_mine || (!self.journal.is_alive(&operation.owner) && is_within_reach())
     }
@@ -65,7 +65,7 @@ impl Engine {
     /// Starts a part of a running operation on that one's approval, unless it has been started before.
     pub(crate) async fn start_part(self: &Arc<Self>, whole: &Operation, id: &OperationId, plan: &Plan) -> Result<()> {
         let approval = whole.approval.clone().ok_or_else(|| Error::internal("a part of an unapproved plan"))?;
-        let draft = self.draft(&whole.caller, &whole.tool, &self.keys.digest(json!([id])), plan)?;
+        let draft = self.draft(&whole.caller, &whole.access, &whole.tool, &self.keys.digest(json!([id])), plan)?;
         let (rationale, part_of) = (whole.rationale.clone(), Some(whole.id.clone()));
         let mut part = Operation { id: id.clone(), rationale, part_of, ..draft };
         let order = Order { arguments: Default::default(), plan: plan.clone() };

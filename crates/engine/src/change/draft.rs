@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use quaymaster_model::operation::{Approval, Digest, Operation, State};
 use quaymaster_model::plan::{Subject, Undo};
-use quaymaster_model::{Caller, Changed, Host, OperationId, Plan, Result};
+use quaymaster_model::{Access, Caller, Changed, Host, OperationId, Plan, Result};
 
 use super::preview;
 use crate::Engine;
@@ -12,12 +12,20 @@ use crate::policy::{self, Circumstances, Ruling};
 use crate::state::random_name;
 
 impl Engine {
-    pub(super) fn draft(&self, caller: &Caller, tool: &str, call: &Digest, plan: &Plan) -> Result<Operation> {
+    pub(super) fn draft(
+        &self,
+        caller: &Caller,
+        access: &Access,
+        tool: &str,
+        call: &Digest,
+        plan: &Plan,
+    ) -> Result<Operation> {
         let now = Timestamp::now();
         Ok(Operation {
             id: OperationId::new(format!("op_{}", random_name(10))),
             state: State::Pending,
             caller: caller.clone(),
+            access: access.clone(),
             tool: tool.to_owned(),
             host: plan.host.clone(),
             address: self.exit.line(&self.connection(&plan.host)?.address()),
@@ -40,6 +48,7 @@ impl Engine {
             approval: None,
             answers: 0,
             unheard: false,
+            is_announced: false,
             owner: self.journal.owner().clone(),
             position: None,
             progress: None,
@@ -66,8 +75,8 @@ impl Engine {
     }
 
     /// Whether this plan for a stack needs nobody's leave.
-    pub(crate) fn runs_unasked(&self, plan: &Plan) -> bool {
-        let mode = self.mode(&plan.host);
+    pub(crate) fn runs_unasked(&self, access: &Access, plan: &Plan) -> bool {
+        let mode = self.mode(access, &plan.host);
         let needs_care = policy::needs_care(plan, &self.settings.allow_commands);
         matches!(plan.subject, Subject::Stack(_))
             && policy::permit(plan, mode, &self.settings.protected).is_ok()
@@ -77,7 +86,7 @@ impl Engine {
 
     pub(crate) async fn replace_plan(&self, earlier: Operation, order: &Order) -> Result<Operation> {
         let Operation { summary, risk, can_undo, fingerprint, .. } =
-            self.draft(&earlier.caller, &earlier.tool, &earlier.call, &order.plan)?;
+            self.draft(&earlier.caller, &earlier.access, &earlier.tool, &earlier.call, &order.plan)?;
         let operation = Operation { summary, risk, can_undo, fingerprint, ..earlier };
         let (id, stored) = (operation.id.clone(), self.encode(&operation, order)?);
         self.journal.write(Durability::Crash, move |tx| tx.replace_order(&id, &stored)).await?;

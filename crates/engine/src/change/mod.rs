@@ -5,10 +5,12 @@ mod draft;
 mod person;
 mod preview;
 mod request;
+mod review;
 mod watcher;
 
 pub use approval::Approved;
-pub use person::{Pending, Verdict};
+pub use person::is_unanswered;
 pub use preview::fingerprint;
 pub use request::Request;
+pub use review::{Answerer, Pending, Verdict};
 pub use watcher::Watcher;

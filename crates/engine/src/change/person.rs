@@ -1,41 +1,24 @@
-//! A person's answer: through the caller's client, or from the command line.
+//! A person's answer, through the caller's own client.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use quaymaster_model::context::Watch;
 use quaymaster_model::operation::{Approval, Need, Operation, State};
 use quaymaster_model::plan::{Risk, Subject};
-use quaymaster_model::{Answer, Caller, Code, Error, OperationId, Result};
+use quaymaster_model::{Caller, Code, Error, OperationId, Result};
 use serde_json::json;
 
 use super::{Request, preview};
-use crate::journal::{ActivityFilter, Durability, Mark};
-use crate::server::View;
-use crate::{Asking, Client, Decision, Engine, Question, Reply, Response, report};
+use crate::journal::{Durability, Mark};
+use crate::{Asking, Decision, Engine, Question, Response, report};
 
 pub const WAITS_FOR_PERSON: SignedDuration = SignedDuration::from_hours(24);
 /// How long a call stays open for its question. The plan goes on waiting after that.
-const QUESTION_DEADLINE: Duration = Duration::from_secs(600);
-/// A person at a terminal can scroll.
-const TERMINAL_BUDGET: usize = 4 << 20;
+pub const QUESTION_DEADLINE: Duration = Duration::from_secs(600);
+/// A no that comes sooner is the client's own, and no person has seen the question.
+const TIME_TO_READ: SignedDuration = SignedDuration::from_secs(1);
 
-/// A plan that waits for an answer.
-pub struct Pending {
-    pub id: OperationId,
-    pub question: Question,
-}
-
-/// An answer given at the command line.
-#[derive(Clone, Copy)]
-pub enum Verdict {
-    Approve,
-    ApproveForAnHour,
-    Deny,
-}
-
-fn extends_to(operation: &Operation) -> Option<String> {
+pub fn extends_to(operation: &Operation) -> Option<String> {
     let is_lasting = !matches!(operation.subject, Subject::Operation(_) | Subject::Host);
     (operation.risk == Risk::Ordinary && is_lasting).then(|| operation.subject.to_string())
 }
@@ -49,9 +32,13 @@ impl Request<'_> {
         }
         let asking = if operation.need == Some(Need::Person) { self.client.asking() } else { Asking::Cannot };
         let question = || Question { preview: engine.exit.preview(shown.clone()), extends_to: extends_to(&operation) };
+        if asking != Asking::Cannot {
+            engine.announce_if_ignored(&operation.id);
+        }
         match asking {
             Asking::Cannot => {
-                Ok(Response::Reply(engine.exit.preview(shown.with("next", report::how_to_approve(engine, &operation)))))
+                let next = self.call_for_person(&operation).await;
+                Ok(Response::Reply(engine.exit.preview(shown.with("next", next))))
             }
             Asking::BetweenCalls => {
                 Ok(Response::Question { question: question(), ticket: self.ticket(&operation.id, operation.answers) })
@@ -65,6 +52,13 @@ impl Request<'_> {
                 self.decide(&operation.id, None, decision).await
             }
         }
+    }
+
+    /// Gets a person's attention, once, if the plan needs one. Returns the caller's next step.
+    async fn call_for_person(&self, operation: &Operation) -> String {
+        let is_needed = operation.need == Some(Need::Person) && *self.view.caller != Caller::Console;
+        let is_first = is_needed && self.view.engine.announce(&operation.id).await;
+        report::how_to_approve(self.view, operation, is_first && self.client.show_plan(&operation.id).await)
     }
 
     /// Signed, bound to the caller and the call, and spent by the next answer.
@@ -88,7 +82,7 @@ impl Request<'_> {
         let engine = self.view.engine;
         let by = match self.view.caller {
             Caller::Shell(user) => Approval::Terminal(user.clone()),
-            Caller::Client(_) => Approval::Client,
+            _ => Approval::Client,
         };
         let (operation, counted) = engine.record_answer(id, ticket, by, decision, false).await?;
         match operation.approval {
@@ -97,10 +91,14 @@ impl Request<'_> {
                 let message = format!("This was not approved: {}.", operation.summary);
                 let next = match self.view.caller {
                     Caller::Shell(_) => "Repeat the call to be asked again.".to_owned(),
-                    Caller::Client(_) => format!(
-                        "Do not try another way. If the user saw no question: {}",
-                        report::how_to_approve(engine, &operation)
-                    ),
+                    _ => {
+                        let other_way = if Timestamp::now() < operation.created + TIME_TO_READ {
+                            self.call_for_person(&operation).await
+                        } else {
+                            report::how_to_approve(self.view, &operation, false)
+                        };
+                        format!("Do not try another way. If the user saw no question: {other_way}")
+                    }
                 };
                 Err(Error::new(Code::NotApproved, message, next).with("operation", id.as_str()))
             }
@@ -111,7 +109,7 @@ impl Request<'_> {
 
 impl Engine {
     /// Returns the operation, and whether it was still waiting for this answer.
-    async fn record_answer(
+    pub(super) async fn record_answer(
         &self,
         id: &OperationId,
         ticket: Option<u32>,
@@ -147,120 +145,8 @@ impl Engine {
             tokio::time::sleep(super::watcher::INTERVAL).await;
         }
     }
-
-    /// The plans that wait for an answer, oldest first: all of them, or the one named.
-    pub async fn pending(self: &Arc<Self>, id: Option<&OperationId>) -> Result<Vec<Pending>> {
-        self.recover().await?;
-        let operations = match id {
-            Some(id) => vec![waiting(self.journal.get(id).await?)?],
-            None => self.journal.unfinished().await?.into_iter().filter(is_unanswered).collect(),
-        };
-        let mut pending = Vec::new();
-        for operation in operations {
-            let shown = Answer::new(self.journal.preview(&operation.id).await?)
-                .with("asked_by", operation.caller.to_string())
-                .with("waiting_seconds", Timestamp::now().duration_since(operation.created).as_secs().max(0));
-            let preview = self.exit.preview(shown.budget(TERMINAL_BUDGET));
-            pending
-                .push(Pending { question: Question { preview, extends_to: extends_to(&operation) }, id: operation.id });
-        }
-        Ok(pending)
-    }
-
-    /// Takes the answer of a person at a terminal, and says what came of it.
-    pub async fn answer(
-        self: &Arc<Self>,
-        id: &OperationId,
-        user: &str,
-        verdict: Verdict,
-        client: &dyn Client,
-    ) -> Reply {
-        let result = match verdict {
-            Verdict::Deny => self.deny(id, user).await,
-            Verdict::Approve => self.approve(id, user, Decision::Yes, client).await,
-            Verdict::ApproveForAnHour => self.approve(id, user, Decision::YesForAnHour, client).await,
-        };
-        self.exit.reply(result)
-    }
-
-    async fn approve(
-        self: &Arc<Self>,
-        id: &OperationId,
-        user: &str,
-        decision: Decision,
-        client: &dyn Client,
-    ) -> Result<Answer> {
-        let (operation, counted) =
-            self.record_answer(id, None, Approval::Terminal(user.to_owned()), decision, true).await?;
-        if !counted {
-            return Err(not_waiting(&operation));
-        }
-        let operation = self.start_if_approved(operation).await?;
-        let view = View {
-            engine: self,
-            caller: &Caller::Shell(user.to_owned()),
-            client: Some(client),
-            seed: Default::default(),
-        };
-        let can_run = self.journal.is_alive(&operation.owner);
-        view.follow(
-            id,
-            Watch {
-                wait: if can_run { QUESTION_DEADLINE } else { Duration::ZERO },
-                quiet: operation.quiet_seconds.map(|seconds| Duration::from_secs(seconds.into())),
-                page: None,
-            },
-        )
-        .await
-    }
-
-    async fn deny(&self, id: &OperationId, user: &str) -> Result<Answer> {
-        let (id, by, message) =
-            (id.clone(), Approval::Terminal(user.to_owned()), format!("A person ({user}) denied it."));
-        let denial = self.journal.write(Durability::PowerCut, move |tx| {
-            let mut operation = tx.get(&id)?;
-            if operation.state != State::Pending {
-                return Err(not_waiting(&operation).into());
-            }
-            tx.mark(Mark::Refused, &operation)?;
-            tx.log_no(&operation, &by, "denied")?;
-            operation.unheard = true;
-            operation.end(
-                State::Cancelled,
-                Some(Error::new(Code::Denied, message, "Do not try another way. Ask the user what they want.")),
-            );
-            tx.save(&operation)?;
-            Ok(Answer::new(json!({ "operation": id, "state": "denied", "action": operation.summary })))
-        });
-        denial.await
-    }
-
-    pub async fn activity(self: &Arc<Self>, filter: ActivityFilter) -> Reply {
-        let entries = async {
-            self.recover().await?;
-            self.journal.activity(filter).await
-        };
-        self.exit.reply(
-            entries.await.map(|rows| Answer::table("activity", rows).budget(TERMINAL_BUDGET).rest("Lower --limit.")),
-        )
-    }
 }
 
-fn is_unanswered(operation: &Operation) -> bool {
+pub fn is_unanswered(operation: &Operation) -> bool {
     operation.state == State::Pending && operation.approval.is_none()
-}
-
-fn waiting(operation: Operation) -> Result<Operation> {
-    if is_unanswered(&operation) { Ok(operation) } else { Err(not_waiting(&operation)) }
-}
-
-fn not_waiting(operation: &Operation) -> Error {
-    let why = match (&operation.error, operation.state) {
-        (Some(error), _) => error.message.clone(),
-        (None, State::Pending) if operation.approval.is_some() => "It is approved already.".to_owned(),
-        (None, State::Pending) => "It has expired.".to_owned(),
-        (None, state) => format!("Its state is {state}."),
-    };
-    let message = format!("{} is not waiting for an answer. {why}", operation.id);
-    Error::new(Code::Conflict, message, "`quaymaster approve` shows the plans that are.")
 }

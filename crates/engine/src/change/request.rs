@@ -5,11 +5,13 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use quaymaster_hosts::Connection;
 use quaymaster_model::context::Watch;
+use quaymaster_model::files::Change;
 use quaymaster_model::operation::{Approval, Digest, Need, Operation, State};
 use quaymaster_model::plan::{Action, Subject};
 use quaymaster_model::tool::Arguments;
 use quaymaster_model::{Answer, Code, Definition, Error, Host, OperationId, Plan, Result};
 use serde_json::json;
+use tracing::Instrument;
 
 use super::Approved;
 use super::person::WAITS_FOR_PERSON;
@@ -57,7 +59,7 @@ impl<'a> Request<'a> {
         shared: &'a Shared,
     ) -> Self {
         let host = host.map(|host| (host.name(), host.address()));
-        let call = view.engine.keys.digest(json!([view.caller, host, tool.name, arguments]));
+        let call = view.engine.keys.digest(json!([view.caller, view.access, host, tool.name, arguments]));
         Self { view, client, tool, arguments, shared, call }
     }
 
@@ -86,10 +88,17 @@ impl<'a> Request<'a> {
 
     pub async fn propose(&self, plan: Plan) -> Result<Response> {
         let engine = self.view.engine;
-        let mode = engine.mode(&plan.host);
+        let (caller, access) = (self.view.caller, self.view.access);
+        // An undo replays a stored plan, which may read from another host than its own.
+        for change in plan.file_changes() {
+            if let Change::Copy { from, .. } = &change.change {
+                engine.connection_for(access, &from.host)?;
+            }
+        }
+        let mode = engine.mode(access, &plan.host);
         let rationale = self.shared.rationale.as_deref().map(|text| engine.exit.line(text));
         let seed = self.view.seed.get().cloned();
-        let draft = Operation { rationale, seed, ..engine.draft(self.view.caller, self.tool.name, &self.call, &plan)? };
+        let draft = Operation { rationale, seed, ..engine.draft(caller, access, self.tool.name, &self.call, &plan)? };
         let stopped = match plan.steps.as_slice() {
             [only] if let Action::Cancel(id) = &only.action => Some(engine.current(id).await?),
             _ => None,
@@ -125,7 +134,7 @@ impl<'a> Request<'a> {
         let engine = self.view.engine.clone();
         let order = Order { arguments: self.arguments.clone(), plan };
         let stored = engine.encode(&draft, &order)?;
-        let (mode, confirm) = (engine.mode(&draft.host), self.shared.confirm);
+        let (mode, confirm) = (engine.mode(&draft.access, &draft.host), self.shared.confirm);
         let journal = engine.journal.clone();
         let entry = move |tx: &crate::journal::Transaction<'_>| {
             let earlier = tx.latest(&draft.call)?;
@@ -178,14 +187,14 @@ impl<'a> Request<'a> {
             })
         };
         // Spawned, so that a dropped request cannot leave it claimed but not started.
-        let entering = tokio::spawn(async move {
+        let entering = async move {
             let (entered, approved) = journal.write(Durability::Crash, entry).await?;
             if let Some(approved) = approved {
                 engine.run(approved, Some(order));
             }
             Ok(entered)
-        });
-        entering.await.map_err(Error::internal)?
+        };
+        tokio::spawn(entering.in_current_span()).await.map_err(Error::internal)?
     }
 
     pub(super) async fn outcome(&self, id: &OperationId) -> Response {
@@ -241,7 +250,7 @@ fn is_repeat_of(earlier: &Operation, confirm: bool) -> bool {
         // Where nobody is asked, the same command twice is meant twice.
         Some(Approval::Policy | Approval::Grant) if (earlier.is_process || is_input) && !earlier.unheard => false,
         Some(_) if !earlier.state.is_final() => true,
-        Some(Approval::Terminal(_)) if earlier.unheard => ended_within(WAITS_FOR_CONFIRM),
+        Some(Approval::Terminal(_) | Approval::Console) if earlier.unheard => ended_within(WAITS_FOR_CONFIRM),
         Some(_) if earlier.unheard && ended_within(RETRY_WINDOW) => true,
         Some(Approval::Policy | Approval::Grant) => false,
         Some(_) => confirm && !never_began && ended_within(WAITS_FOR_CONFIRM),

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use quaymaster_model::operation::{Approval, Operation, State};
-use quaymaster_model::{Changed, Code, OperationId, Result};
+use quaymaster_model::{Caller, Changed, Code, OperationId, Result};
 use rusqlite::params;
 use serde::Serialize;
 
@@ -53,6 +53,13 @@ impl Transaction<'_> {
 
     pub fn log_no(&self, operation: &Operation, by: &Approval, outcome: &str) -> Result<(), Fault> {
         self.log(operation, Some(&operation.id), None, Some(by), outcome)
+    }
+
+    /// For a change to Quaymaster's own tokens or password.
+    pub fn log_administration(&self, by: &Caller, summary: &str) -> Result<(), Fault> {
+        let insert =
+            "INSERT INTO activity (time, caller, host, tool, summary, outcome) VALUES (?, ?, '', '', ?, 'succeeded')";
+        Ok(self.0.execute(insert, params![Timestamp::now().as_millisecond(), by.to_string(), summary]).map(drop)?)
     }
 
     fn log(

@@ -17,7 +17,12 @@ use crate::state::{self, Presence};
 use crate::{Retention, lock};
 
 /// Stored state must open in every later release: add to this list, and never edit an entry.
-const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("schema.sql")), M::up(include_str!("image_checks.sql"))];
+const MIGRATIONS: &[M<'_>] = &[
+    M::up(include_str!("schema.sql")),
+    M::up(include_str!("image_checks.sql")),
+    M::up(include_str!("credentials.sql")),
+];
+const MOST_SPARE: usize = 8;
 const LOCK_WAIT: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,6 +42,8 @@ struct Shared {
     /// Apart from the writer, so that reads go on while a write waits for a lock.
     reader: Mutex<Option<Connection>>,
     writer: Mutex<Option<Connection>>,
+    /// For brief reads: as many as there are threads that make them.
+    spare: Mutex<Vec<Connection>>,
     presence: Mutex<Option<Presence>>,
     pruner: Mutex<Pruner>,
 }
@@ -76,6 +83,7 @@ impl Journal {
             owner: Owner(state::random_name(16)),
             reader: Mutex::default(),
             writer: Mutex::default(),
+            spare: Mutex::default(),
             presence: Mutex::default(),
             pruner: Mutex::new(Pruner::new(retention)),
         }))
@@ -107,6 +115,21 @@ impl Journal {
             work(&Transaction(shared.connect(&mut lock(&shared.reader), deadline)?))
         })
         .await
+    }
+
+    /// For a few small rows, which take less time than a change of threads would. No writer blocks a reader.
+    pub async fn read_briefly<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T, Fault>) -> Result<T> {
+        let spare = lock(&self.0.spare).pop();
+        let connection = match spare {
+            Some(open) => open,
+            None => self.blocking(|shared| shared.open(Instant::now() + LOCK_WAIT)).await?,
+        };
+        let result = work(&Transaction(&connection));
+        let mut spare = lock(&self.0.spare);
+        if spare.len() < MOST_SPARE {
+            spare.push(connection);
+        }
+        result.map_err(|fault| self.0.explain(fault))
     }
 
     /// Runs `work` alone among all processes, and keeps all of it or none.

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use quaymaster_model::operation::{Digest, Operation, OperationFilter};
 use quaymaster_model::tool::Arguments;
-use quaymaster_model::{Code, Error, OperationId, Plan, Result};
+use quaymaster_model::{Code, Error, HostName, OperationId, Plan, Result};
 use rusqlite::{OptionalExtension, Params, params};
 use serde_json::{Map, Value};
 
@@ -35,8 +35,7 @@ impl Journal {
     }
 
     pub async fn get(&self, id: &OperationId) -> Result<Operation> {
-        let id = id.clone();
-        self.read(move |tx| tx.get(&id)).await
+        self.read_briefly(|tx| tx.get(id)).await
     }
 
     pub async fn order(&self, id: &OperationId) -> Result<Order> {
@@ -52,19 +51,21 @@ impl Journal {
         self.read(move |tx| tx.part_of_order(&id, "preview")).await
     }
 
-    /// Newest first.
-    pub async fn list(&self, filter: OperationFilter) -> Result<Vec<Operation>> {
-        self.read(move |tx| {
+    /// Newest first. With no `hosts`, of all.
+    pub async fn list(&self, filter: OperationFilter, hosts: &[HostName]) -> Result<Vec<Operation>> {
+        self.read_briefly(|tx| {
             tx.select(
-                "WHERE (?1 IS NULL OR stack = ?1) AND (?2 IS NULL OR state = ?2) ORDER BY sequence DESC LIMIT ?3",
-                params![filter.stack, filter.state.map(<&str>::from), filter.limit],
+                "WHERE (?1 IS NULL OR stack = ?1) AND (?2 IS NULL OR state = ?2)
+                 AND (?3 = '[]' OR lower(record ->> 'host') IN (SELECT lower(value) FROM json_each(?3)))
+                 ORDER BY sequence DESC LIMIT ?4",
+                params![filter.stack, filter.state.map(<&str>::from), serde_json::to_string(hosts)?, filter.limit],
             )
         })
         .await
     }
 
     pub async fn unfinished(&self) -> Result<Vec<Operation>> {
-        self.read(|tx| tx.unfinished()).await
+        self.read_briefly(|tx| tx.unfinished()).await
     }
 
     /// Changes one operation, with no other process in between, and returns it as it then is.
@@ -97,7 +98,7 @@ impl Transaction<'_> {
     }
 
     pub fn get(&self, id: &OperationId) -> Result<Operation, Fault> {
-        Ok(self.find(id)?.ok_or_else(|| unknown(id))?)
+        Ok(self.find(id)?.ok_or_else(|| unknown_operation(id))?)
     }
 
     pub fn latest(&self, call: &Digest) -> Result<Option<Operation>, Fault> {
@@ -107,6 +108,10 @@ impl Transaction<'_> {
     /// Oldest first.
     pub fn unfinished(&self) -> Result<Vec<Operation>, Fault> {
         self.select("INDEXED BY operations_unfinished WHERE ended IS NULL ORDER BY sequence", [])
+    }
+
+    pub fn newest_sequence(&self) -> Result<Option<i64>, Fault> {
+        Ok(self.0.prepare_cached("SELECT max(sequence) FROM operations")?.query_row([], |row| row.get(0))?)
     }
 
     pub fn insert(&self, operation: &Operation, order: &StoredOrder) -> Result<(), Fault> {
@@ -157,11 +162,11 @@ impl Transaction<'_> {
     ) -> Result<T, Fault> {
         let mut query = self.0.prepare_cached(&format!("SELECT {column} FROM orders WHERE id = ?"))?;
         let json: Option<String> = query.query_row([id.as_str().trim()], |row| row.get(0)).optional()?;
-        Ok(serde_json::from_str(&json.ok_or_else(|| unknown(id))?)?)
+        Ok(serde_json::from_str(&json.ok_or_else(|| unknown_operation(id))?)?)
     }
 }
 
-fn unknown(id: &OperationId) -> Error {
+pub fn unknown_operation(id: &OperationId) -> Error {
     Error::new(
         Code::NotFound,
         format!("There is no operation `{id}`, or its record has expired."),

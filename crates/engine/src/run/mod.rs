@@ -19,6 +19,7 @@ use quaymaster_model::{Code, Error, OperationId};
 use serde::Deserialize;
 use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
 use crate::change::Approved;
 use crate::journal::Order;
@@ -89,10 +90,11 @@ impl Engine {
         });
         lock(&self.runs.0).insert(id.clone(), run.clone());
         let engine = self.clone();
-        tokio::spawn(async move {
+        let running = async move {
             runner::Runner::new(&engine, &run).carry_out(order).await;
             lock(&engine.runs.0).remove(&id);
-        });
+        };
+        tokio::spawn(running.in_current_span());
     }
 
     /// The operation that the reply calls unfinished, if it is this process that runs it.
@@ -108,6 +110,7 @@ impl Engine {
         while let Some(run) = busy() {
             let _ = run.operation.subscribe().wait_for(|operation| !needs_this_process(operation)).await;
         }
+        self.announcer.drain().await;
     }
 }
 

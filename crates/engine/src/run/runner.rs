@@ -129,10 +129,12 @@ impl<'a> Runner<'a> {
         let (engine, operation) = (self.engine, &self.operation);
         match self.call_again(order, Leave::None).await {
             Ok(Outcome::Plan(plan)) if fingerprint(&engine.keys, &operation.call, &plan) == operation.fingerprint => {
-                policy::permit(&plan, engine.mode(&plan.host), &engine.settings.protected)
+                policy::permit(&plan, engine.mode(&operation.access, &plan.host), &engine.settings.protected)
             }
             // Nobody saw the first plan, so a stack's action may as well be planned after the one ahead of it.
-            Ok(Outcome::Plan(plan)) if operation.approval == Some(Approval::Policy) && engine.runs_unasked(&plan) => {
+            Ok(Outcome::Plan(plan))
+                if operation.approval == Some(Approval::Policy) && engine.runs_unasked(&operation.access, &plan) =>
+            {
                 order.plan = *plan;
                 self.operation = engine.replace_plan(self.operation.clone(), order).await?;
                 Ok(())
@@ -149,7 +151,7 @@ impl<'a> Runner<'a> {
         let tool = self.engine.tool(&self.operation.tool)?;
         let host = (tool.reach != Reach::Server).then_some(self.engine.connection(&self.operation.host)?);
         let seed = self.operation.seed.clone().map(Into::into).unwrap_or_default();
-        View { engine: self.engine, caller: &self.operation.caller, client: None, seed }
+        View { seed, ..View::new(self.engine, &self.operation.caller, &self.operation.access, None) }
             .invoke(tool, host, &order.arguments, leave)
             .await
     }

@@ -2,8 +2,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use futures_util::StreamExt;
 use futures_util::future::OptionFuture;
+use futures_util::{StreamExt, TryStreamExt};
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::Incoming;
 use hyper::upgrade::Upgraded;
@@ -20,6 +20,7 @@ use serde_json::Value;
 use super::bridge::{Bridge, SHARED_CONNECTIONS};
 use super::version::ApiVersion;
 use super::{Endpoint, refusal};
+use crate::trace::{Trace, shape};
 
 const PING_DEADLINE: Duration = Duration::from_secs(6);
 pub const READ_DEADLINE: Duration = Duration::from_secs(30);
@@ -90,7 +91,8 @@ impl Client {
     pub async fn stream(&self, path: &ApiPath) -> Result<ByteStream> {
         let response = self.within(READ_DEADLINE, self.request(Method::GET, path, Content::default())).await?;
         let (host, endpoint) = (self.host.clone(), self.endpoint.clone());
-        let chunks = response.into_body().into_data_stream();
+        let count = Trace::counter(&response);
+        let chunks = response.into_body().into_data_stream().inspect_ok(move |chunk| count(chunk.len()));
         Ok(chunks.map(move |chunk| chunk.map_err(|cause| refusal::unreachable(&host, &endpoint, &cause))).boxed())
     }
 
@@ -196,14 +198,13 @@ impl Client {
         if method.is_safe() && answer.as_ref().is_err_and(|failure| !failure.is_connect()) {
             answer = attempt().await?;
         }
-        let response = answer.map_err(|failure| {
+        let mut response = answer.map_err(|failure| {
             *self.learned() = Learned::default();
             let may_have_arrived = !method.is_safe() && !failure.is_connect();
             let changed = if may_have_arrived { Changed::Unknown } else { Changed::No };
             refusal::unreachable(&self.host, &self.endpoint, &failure).changed(changed)
         })?;
-        let (status, ms) = (response.status().as_u16(), began.elapsed().as_millis());
-        tracing::debug!(host = %self.host, %method, status, ms, "engine request");
+        Trace::attach(&mut response, "Docker", &method, || shape(target), began);
         self.read_clock(&response);
         Ok(response)
     }
@@ -223,8 +224,12 @@ impl Client {
     }
 
     pub async fn body(&self, response: Response<Incoming>) -> Result<Bytes> {
-        match Limited::new(response.into_body(), LARGEST_BODY).collect().await {
-            Ok(body) => Ok(body.to_bytes()),
+        let count = Trace::counter(&response);
+        match Limited::new(response.into_body(), LARGEST_BODY).collect().await.map(|body| body.to_bytes()) {
+            Ok(body) => {
+                count(body.len());
+                Ok(body)
+            }
             Err(cause) if cause.is::<LengthLimitError>() => {
                 let message = format!("Docker on {} sent more than {} MiB.", self.host, LARGEST_BODY >> 20);
                 Err(Error::new(Code::TooLarge, message, "Ask for less at a time."))

@@ -1,7 +1,7 @@
 //! One bounded exchange with a registry or its token service, redirects included.
 
 use std::error::Error as _;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
@@ -16,6 +16,7 @@ use url::Url;
 
 use super::dial::Dialer;
 use super::refusal::{self, authority};
+use crate::trace::{Trace, shape};
 
 const DEADLINE: Duration = Duration::from_secs(30);
 const LARGEST_BODY: usize = 8 << 20;
@@ -91,7 +92,7 @@ impl Http {
     }
 
     async fn exchange(&self, request: &Request, url: Url) -> Result<Reply> {
-        let is_own = url.origin() == request.url.origin();
+        let (is_own, began) = (url.origin() == request.url.origin(), Instant::now());
         let attempt = || async {
             let mut head = hyper::Request::builder()
                 .method(&request.method)
@@ -114,12 +115,13 @@ impl Http {
         if answer.as_ref().is_err_and(|failure| !failure.is_connect()) {
             answer = attempt().await?;
         }
-        let response = answer.map_err(|failure| {
+        let mut response = answer.map_err(|failure| {
             let cause = failure.source().unwrap_or(&failure);
             cause.downcast_ref::<Error>().cloned().unwrap_or_else(|| refusal::unreachable(authority(&url), cause))
         })?;
+        Trace::attach(&mut response, "registry", &request.method, || shape(url.path()), began);
+        let count = Trace::counter(&response);
         let (head, body) = response.into_parts();
-        tracing::debug!(registry = authority(&url), method = %request.method, status = head.status.as_u16(), "registry request");
         let body = Limited::new(body, LARGEST_BODY).collect().await.map_err(|cause| {
             if cause.is::<LengthLimitError>() {
                 refusal::odd(&url, &format!("sent more than {} MiB", LARGEST_BODY >> 20))
@@ -127,6 +129,8 @@ impl Http {
                 refusal::unreachable(authority(&url), cause)
             }
         })?;
-        Ok(Reply { url, status: head.status, headers: head.headers, body: body.to_bytes() })
+        let body = body.to_bytes();
+        count(body.len());
+        Ok(Reply { url, status: head.status, headers: head.headers, body })
     }
 }

@@ -22,6 +22,7 @@ pub enum Risk {
     PartialOrd,
     Ord,
     Serialize,
+    Deserialize,
     strum::Display,
     strum::EnumString,
     strum::VariantNames,

@@ -63,7 +63,7 @@ impl<'a> Run<'a> {
                         let note = has_skipped.then_some("Env, key and credential files were not searched.");
                         return Ok(answer(&output, Some(code), cx).with("note", note).into());
                     }
-                    Glance::Unfinished { .. } if cx.server.has_journal().await => {
+                    Glance::Unfinished { .. } if cx.server.check_journal().await.is_ok() => {
                         return Ok(self
                             .plan(Action::Run(Command::read(self.start.clone(), &read)).into(), cx, host)
                             .into());

@@ -14,9 +14,12 @@ impl Tool for ListHosts {
     const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Docker, Toolset::Server];
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
-        let rows = join_all(cx.server.hosts().into_iter().map(|host| row(host, cx))).await;
-        Ok(Answer::table("hosts", rows).rest("get_system_info takes any host's name.").into())
+        Ok(Answer::table("hosts", standings(cx).await).rest("get_system_info takes any host's name.").into())
     }
+}
+
+pub async fn standings(cx: &Context<'_>) -> Vec<Value> {
+    join_all(cx.server.hosts().into_iter().map(|host| row(host, cx))).await
 }
 
 async fn row(host: &dyn Host, cx: &Context<'_>) -> Value {

@@ -3,5 +3,5 @@
 mod hosts;
 mod info;
 
-pub use hosts::ListHosts;
+pub use hosts::{ListHosts, standings};
 pub use info::GetSystemInfo;

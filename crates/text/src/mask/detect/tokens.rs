@@ -43,6 +43,7 @@ const fn after(prefixes: &'static str, body: Body, shortest_body: usize) -> Shap
 
 static SHAPES: &[Shape] = &[
     token(generated::PREFIX, Body::Word, generated::RANDOM_LENGTH),
+    token("qmt_", Body::Word, 32),
     // GitHub, GitLab, Docker Hub, npm, PyPI, Hugging Face
     token("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", Body::Word, 20),
     token("glpat-|glrt-|gldt-|glptt-|glcbt-", Body::Dotted, 20),
