@@ -76,7 +76,12 @@ impl Gate {
         let origin = headers.get(header::ORIGIN).cloned();
         let listed =
             origin.clone().filter(|origin| self.settings.allowed_origins.iter().any(|listed| origin == listed));
-        let mut response = if !self.serves(&host) {
+        let head: usize = headers.iter().map(|(name, value)| name.as_str().len() + value.len()).sum();
+        // hyper's own limit holds only roughly.
+        let mut response = if head > super::listener::LARGEST_HEAD {
+            let status = StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE;
+            refuse(status, "too_large", "The headers are larger than 64 KiB.", "Send fewer.")
+        } else if !self.serves(&host) {
             let message = format!("Invalid Host header: {}", self.engine.exit().line(&host));
             refuse(StatusCode::FORBIDDEN, "forbidden_host", &message, "If it is yours, add it to MCP_ALLOWED_HOSTS.")
         } else if origin.is_some() && listed.is_none() && !self.is_own_page(&request, &host) {

@@ -28,7 +28,7 @@ use crate::lock;
 const MOST_CONNECTIONS: usize = 512;
 /// So that one address cannot shut out the rest.
 const MOST_FROM_ONE_ADDRESS: usize = 256;
-const LARGEST_HEAD: usize = 64 << 10;
+pub const LARGEST_HEAD: usize = 64 << 10;
 /// For a handshake, for a request's head, for an idle connection, and for a client that has stopped reading.
 const PATIENCE: Duration = Duration::from_secs(30);
 const BUSY: &[u8] =

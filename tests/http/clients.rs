@@ -58,7 +58,8 @@ fn the_python_and_typescript_clients_work_through_nginx() {
 }
 
 /// The checks that call the suite's own fixture tools, which no real server has.
-const NEED_FIXTURES: [&str; 0] = [];
+const NEED_FIXTURES: [&str; 2] =
+    ["sep-2575-server-rejects-undeclared-capability", "sep-2575-missing-capability-http-400"];
 
 fn conforms(version: &str, own: &[&str]) {
     let user = User::new();

@@ -48,7 +48,7 @@ fn every_request_has_a_line_that_no_header_can_forge() {
     eventually("three lines", || direct.access_log().lines().count() == 3);
     let log = direct.access_log();
     assert!(log.starts_with("127.0.0.1 - - [") && log.contains(" +0000] \"POST /mcp HTTP/1.1\" 401 "), "{log}");
-    assert!(log.contains(r#""-" "a\x22 200 \xE2\x80\xAE\x5C" req="#) && log.contains("] \"-\" 431 0"), "{log}");
+    assert!(log.contains(r#""-" "a\x22 200 \xE2\x80\xAE\x5C" req="#) && log.contains("\" 431 "), "{log}");
     assert!(!log.contains(&token));
 
     let proxied = user.with("TRUSTED_PROXIES", "127.0.0.1, 10.0.0.0/8").serve_http(&[]);

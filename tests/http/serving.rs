@@ -43,7 +43,11 @@ fn rest_previews_then_confirms_and_a_webhook_hears_of_what_needs_a_person() {
     act("remove").is(202).has(&link);
     eventually("the announcement", || !hook.heard().is_empty());
     let [heard] = &hook.heard()[..] else { panic!("{:?}", hook.heard()) };
-    assert!(heard.body.starts_with("token:agent asks, on local: Remove") && heard.target == "/topic", "{heard:?}");
+    assert!(
+        heard.body.starts_with("token:agent asks, on local: Remove")
+            && (&*heard.method, &*heard.target) == ("POST", "/topic"),
+        "{heard:?}"
+    );
     assert!(heard.headers["click"] == link && heard.headers["authorization"] == "Basic bWU6cHc=", "{heard:?}");
     assert_eq!(container.state(), "exited");
 }

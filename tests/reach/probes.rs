@@ -58,7 +58,6 @@ fn all_five_outcomes_come_from_inside_each_kind_of_vantage(site: &Site) {
     // The first process of these containers reaps nothing.
     eventually("the probes to end", || {
         let processes = site.exec("busybox", "ps -o stat,comm");
-        println!("{processes}");
         processes.lines().all(|line| !line.starts_with('Z') && !line.ends_with(" dd"))
     });
 }

@@ -62,7 +62,8 @@ impl<'a> Vantage<'a> {
             return Ok(lookup_host((name, 0)).await.into_iter().flatten().map(|found| found.ip()).collect());
         };
         let script = format!("name={} pattern={}\n{LOOK_UP}", quote::word(name), quote::word(&regex::escape(name)));
-        let output = host.query(place, &script).await?;
+        // Killing a slow lookup would leave zombies in a container whose first process reaps none.
+        let output = host.peek(place, &script).await?;
         Ok(output.text().lines().filter_map(|line| line.split_whitespace().next()?.parse().ok()).collect())
     }
 
