@@ -114,6 +114,8 @@ def configuration(container: Container, log: Path) -> dict[str, Any]:
     if container.project:
         host["NetworkMode"] = f"{container.project}_default"
         config["Labels"] = compose_labels(container)
+        endpoint = {"Aliases": [container.service]}
+        config["NetworkingConfig"] = {"EndpointsConfig": {host["NetworkMode"]: endpoint}}
     return config
 
 

@@ -38,6 +38,13 @@ pub async fn token(engine: &Engine, command: TokenCommand, mode: Option<String>)
             let hosts = hosts.iter().map(|host| HostName::new(host.trim())).collect();
             let access = Access { mode: mode.map(|mode| choice("approval", &mode)).transpose()?, hosts };
             let secret = engine.create_token(&name, access.clone(), expires.as_deref(), by).await?;
+            // Not an error, since the server may be started with other hosts than this command.
+            for host in &access.hosts {
+                if !engine.settings().hosts.iter().any(|known| known.name.as_str().eq_ignore_ascii_case(host.as_str()))
+                {
+                    terminal::say(&format!("Warning: these settings have no host `{host}`."));
+                }
+            }
             if terminal::has_person() {
                 let (mode, hosts) = rights(&access);
                 terminal::say(&format!("Approval: {mode}. Hosts: {hosts}. It is shown only this once."));

@@ -22,7 +22,7 @@ pub fn text_of<'a>(data: &'a Map<String, Value>, field: &str) -> Cow<'a, str> {
 pub fn reply(reply: &Reply, hidden: &[&str]) -> Markup {
     match reply.kind() {
         Kind::Failure => html! {
-            p.problem { (text_of(reply.data(), "message")) " " (text_of(reply.data(), "next")) }
+            p.problem { (text_of(reply.data(), "message")) @if !hidden.contains(&"next") { " " (text_of(reply.data(), "next")) } }
             (fields(reply.data(), &[hidden, &["message", "next"]].concat()))
         },
         _ => fields(reply.data(), hidden),
@@ -59,6 +59,8 @@ fn any(name: &str, value: &Value) -> Markup {
         {
             html! { a.id href={ "/operations/" (id) } { (id) } }
         }
+        Value::String(nothing) if nothing.is_empty() => html! {},
+        Value::String(time) if name == "time" => html! { time { (text(&time.replace('T', " "))) } },
         Value::String(word) if BADGES.contains(&name) => badge(word),
         Value::String(words) => html! { span.words { (text(words)) } },
         Value::Array(rows) if value[0].is_object() => table(rows),
@@ -92,11 +94,19 @@ fn table(rows: &[Value]) -> Markup {
 
 fn diff(changes: &str) -> Markup {
     let kind = |line: &str| match line.chars().next() {
-        _ if line.starts_with("+++ ") || line.starts_with("--- ") => "file",
         Some('+') => "added",
         Some('-') => "removed",
         Some('@') => "hunk",
         _ => "same",
     };
     html! { pre.diff { @for line in changes.split_terminator('\n') { span class=(kind(line)) { (text(line)) "\n" } } } }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_changed_line_that_looks_like_a_header_is_marked_as_changed() {
+        let page = super::diff("@@ -1 +1 @@\n--- a comment\n+++ x\n").into_string();
+        assert!(page.contains(r#""removed">--- a"#) && page.contains(r#""added">+++ x"#), "{page}");
+    }
 }

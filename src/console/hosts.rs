@@ -38,6 +38,9 @@ pub async fn show(
 ) -> Response {
     let ask = |tool| console.call(tool, json!({ "host": name }));
     let (findings, stacks, networks) = tokio::join!(ask("diagnose"), ask("list_stacks"), ask("list_networks"));
+    if findings.kind() == Kind::Failure && findings.data() == stacks.data() {
+        return session.page("Hosts", &name, None, &html! { h1 { (text(&name)) } (fields::reply(&findings, &[])) });
+    }
     let drawn = networks.data().get("networks").and_then(Value::as_array).filter(|_| networks.kind() == Kind::Answer);
     let body = html! {
         h1 { (text(&name)) }

@@ -27,6 +27,7 @@ async function refresh(main) {
   const fresh = page.querySelector("main");
   const [cards, freshCards] = [main, fresh].map((part) => part.querySelector(".cards"));
   if (cards && freshCards) mergeCards(cards, freshCards);
+  else if (document.activeElement?.matches("input")) return pause(1000);
   else if (fresh.innerHTML !== main.innerHTML) main.replaceChildren(...fresh.childNodes);
   main.dataset.pulse = fresh.dataset.pulse ?? "";
   document.title = page.title;

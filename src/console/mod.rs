@@ -22,6 +22,7 @@ use serde_json::Value;
 
 pub use desk::Desk;
 pub use layout::plain_page;
+pub use sessions::Session;
 use sessions::Sessions;
 
 pub struct Console {
@@ -67,7 +68,7 @@ impl Console {
     async fn call(&self, tool: &str, arguments: Value) -> Reply {
         let access = Access { mode: Some(self.engine.settings().mode.max(Mode::Strict)), hosts: Vec::new() };
         let arguments = arguments.as_object().cloned().unwrap_or_default();
-        let identity = Identity { caller: Caller::Console, access };
+        let identity = Identity { caller: Caller::Console, access, issued: None };
         self.engine.call_unasked(Call { identity, tool: tool.to_owned(), arguments, answer: None }, self).await
     }
 }

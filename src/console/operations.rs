@@ -17,6 +17,7 @@ use super::sessions::Session;
 use super::{Console, plans};
 
 const ROWS: u32 = 200;
+const LAST_LINES: u64 = 60;
 
 pub async fn list(State(console): State<Arc<Console>>, Extension(session): Extension<Session>) -> Response {
     let pulse = console.engine.pulse().await.ok();
@@ -41,7 +42,7 @@ fn listing(title: &str, reply: &Reply) -> Markup {
 
 #[derive(Deserialize)]
 pub struct Paging {
-    offset: Option<u32>,
+    offset: Option<u64>,
 }
 
 pub async fn show(
@@ -54,7 +55,9 @@ pub async fn show(
     if let Some(plan) = console.engine.pending(Some(&id)).await.ok().and_then(|mut plans| plans.pop()) {
         return session.page("Plans", "(1) Plan", pulse.as_deref(), &plans::card(&plan, &session));
     }
-    let reply = console.call("get_operation", json!({ "id": id, "offset": paging.offset })).await;
+    let lines = console.engine.operation(&id).await.map_or(0, |operation| operation.lines);
+    let offset = paging.offset.or((lines > 0).then(|| lines.saturating_sub(LAST_LINES)));
+    let reply = console.call("get_operation", json!({ "id": id, "offset": offset })).await;
     let (Ok(preview), Ok(operation)) = (console.engine.preview_of(&id).await, console.engine.operation(&id).await)
     else {
         return (StatusCode::NOT_FOUND, session.page("Operations", "Operation", None, &fields::reply(&reply, &[])))
@@ -77,7 +80,7 @@ pub async fn show(
                 }
                 @if operation.lines > 0 {
                     form.choices {
-                        label { "Output from line " input type="number" name="offset" min="0" value=(paging.offset.unwrap_or(0)) required; }
+                        label { "Output from line " input type="number" name="offset" min="0" value=(offset.unwrap_or(0)) required; }
                         button { "Show" }
                     }
                 }

@@ -11,6 +11,7 @@ use maud::{Markup, html};
 use quaymaster_engine::{Answerer, Kind, Pending, Verdict};
 use quaymaster_model::OperationId;
 use serde::Deserialize;
+use serde_json::Map;
 
 use super::Console;
 use super::fields::{self, badge, text, text_of};
@@ -18,6 +19,8 @@ use super::sessions::Session;
 
 /// Shorter than a proxy's patience.
 const LONGEST_POLL: Duration = Duration::from_secs(25);
+/// They come after the diff, which a phone would otherwise show too far down.
+const DETAILS: [&str; 7] = ["action", "risk", "waiting_seconds", "operation", "steps", "check", "on_failure"];
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 pub async fn list(State(console): State<Arc<Console>>, Extension(session): Extension<Session>) -> Response {
@@ -43,10 +46,13 @@ pub async fn list(State(console): State<Arc<Console>>, Extension(session): Exten
 pub fn card(plan: &Pending, session: &Session) -> Markup {
     let data = plan.question.preview.data();
     let risk = text_of(data, "risk");
+    let (first, rest): (Map<_, _>, Map<_, _>) =
+        data.clone().into_iter().partition(|(name, _)| !DETAILS.contains(&name.as_str()));
     html! {
         section.card.plan id=(plan.id) data-risk=(risk) {
             h2 { (text_of(data, "action")) " " (badge(&risk)) }
-            (fields::fields(data, &["action", "risk", "waiting_seconds"]))
+            (fields::fields(&first, &[]))
+            (fields::fields(&rest, &["action", "risk", "waiting_seconds"]))
             form.choices method="post" action={ "/plans/" (plan.id) } {
                 (session.proof())
                 button.primary name="verdict" value="approve" { "Approve" }

@@ -28,7 +28,7 @@ fn values<'a>(form: &'a Pairs, name: &'a str) -> impl Iterator<Item = &'a str> {
 }
 
 pub async fn list(State(console): State<Arc<Console>>, Extension(session): Extension<Session>) -> Response {
-    page(&console, &session, html! {}).await
+    page(&console, &session, html! {}, &Form::default()).await
 }
 
 pub async fn create(
@@ -45,7 +45,7 @@ pub async fn create(
     };
     let token = match made.await {
         Ok(token) => token,
-        Err(error) => return refusal(&console, &session, error).await,
+        Err(error) => return refusal(&console, &session, error, &form).await,
     };
     let news = html! {
         section.card.news {
@@ -57,7 +57,7 @@ pub async fn create(
             }
         }
     };
-    page(&console, &session, news).await
+    page(&console, &session, news, &Form::default()).await
 }
 
 pub async fn revoke(
@@ -68,16 +68,18 @@ pub async fn revoke(
     let name = values(&form, "name").next().unwrap_or_default();
     match console.engine.revoke_token(name, Caller::Console).await {
         Ok(()) => Redirect::to("/tokens").into_response(),
-        Err(error) => refusal(&console, &session, error).await,
+        Err(error) => refusal(&console, &session, error, &Form::default()).await,
     }
 }
 
-async fn refusal(console: &Console, session: &Session, error: Error) -> Response {
+async fn refusal(console: &Console, session: &Session, error: Error, typed: &Pairs) -> Response {
     let news = fields::reply(&console.engine.exit().reply(Err(error)), &["error", "changed"]);
-    (StatusCode::BAD_REQUEST, page(console, session, news).await).into_response()
+    (StatusCode::BAD_REQUEST, page(console, session, news, typed).await).into_response()
 }
 
-async fn page(console: &Console, session: &Session, news: Markup) -> Response {
+/// A refused form keeps what was `typed`, or a second try would make a token with more rights.
+async fn page(console: &Console, session: &Session, news: Markup, typed: &Pairs) -> Response {
+    let has = |name, value: &str| values(typed, name).any(|given| given == value);
     let tokens = console.engine.tokens().await.unwrap_or_default();
     let day =
         |time: Option<Timestamp>| time.map_or("never".to_owned(), |time| time.strftime("%F %H:%M UTC").to_string());
@@ -102,19 +104,19 @@ async fn page(console: &Console, session: &Session, news: Markup) -> Response {
             h2 { "New token" }
             form.stacked method="post" action="/tokens" {
                 (session.proof())
-                label { "Name, as the activity log will show it" input name="name" required maxlength="40" placeholder="claude"; }
+                label { "Name, as the activity log will show it" input name="name" required maxlength="40" placeholder="claude" value=[values(typed, "name").next()]; }
                 label {
                     "Approval"
                     select name="approval" {
                         option value="" { "the server's (" (console.engine.settings().mode) ")" }
-                        @for mode in Mode::VARIANTS.iter().rev() { option { (mode) } }
+                        @for mode in Mode::VARIANTS.iter().rev() { option selected[has("approval", mode)] { (mode) } }
                     }
                 }
-                label { "Expires in, or never" input name="expires" placeholder="90d"; }
+                label { "Expires in, or never" input name="expires" placeholder="90d" value=[values(typed, "expires").next()]; }
                 fieldset {
                     legend { "Hosts: none ticked means all" }
                     @for host in &console.engine.settings().hosts {
-                        label.tick { input type="checkbox" name="host" value=(host.name); (host.name) }
+                        label.tick { input type="checkbox" name="host" value=(host.name) checked[has("host", host.name.as_str())]; (host.name) }
                     }
                 }
                 button.primary { "Create" }

@@ -6,11 +6,11 @@ use axum::Extension;
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use quaymaster_engine::Identity;
 use quaymaster_model::Caller;
 
-use super::{Site, Throttle, Visit, header_text, refuse};
+use super::{Site, Throttle, Visit, accepts, header_text, refuse};
 
 const HOW: &str = "On the server, run `quaymaster token create NAME`. Send it as `Authorization: Bearer TOKEN`.";
 
@@ -28,11 +28,15 @@ pub async fn require(
 pub async fn require_unless_signed_in(
     site: State<Arc<Site>>,
     visit: Extension<Visit>,
-    request: Request,
+    mut request: Request,
     next: Next,
 ) -> Result<Response, Response> {
-    if site.console.session(request.headers()).await.is_some() {
+    if let Some(session) = site.console.session(request.headers()).await {
+        request.extensions_mut().insert(session);
         return Ok(next.run(request).await);
+    }
+    if site.needs_token && accepts(request.headers(), "text/html") && !request.headers().contains_key("authorization") {
+        return Err(Redirect::to("/login?next=/docs").into_response());
     }
     require(site, visit, request, next).await
 }

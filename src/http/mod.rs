@@ -70,6 +70,7 @@ pub async fn serve(engine: &Arc<Engine>, settings: Http, listener: Listener) {
 fn routes(site: &Arc<Site>) -> Router {
     let for_agents = Router::new()
         .route("/mcp", any(mcp))
+        .route("/mcp/", any(mcp))
         .route("/api/mcp", any(mcp))
         .route("/tools/{name}", post(rest::call))
         .route("/openapi.json", get(openapi::document))
@@ -87,6 +88,10 @@ fn routes(site: &Arc<Site>) -> Router {
         .route("/health", get(async || Json(json!({ "status": "ok" }))))
         .with_state(site.clone())
         .merge(site.console.routes())
+        .method_not_allowed_fallback(async || {
+            let message = "This route does not take that method.";
+            refuse(StatusCode::METHOD_NOT_ALLOWED, "invalid_argument", message, "Call a tool with POST.")
+        })
         .fallback(async || refuse(StatusCode::NOT_FOUND, "not_found", "There is no such route.", "/docs lists them."))
 }
 
@@ -121,4 +126,8 @@ pub fn refuse(status: StatusCode, code: &str, message: &str, next: &str) -> Resp
 
 pub fn header_text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
+}
+
+pub fn accepts(headers: &HeaderMap, kind: &str) -> bool {
+    header_text(headers, "accept").is_some_and(|kinds| kinds.contains(kind))
 }

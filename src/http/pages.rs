@@ -6,17 +6,17 @@ use axum::Extension;
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use maud::{PreEscaped, html};
+use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use super::{Site, Visit, header_text, refuse};
-use crate::console::plain_page;
+use super::{Site, Visit, accepts, refuse};
+use crate::console::{Session, plain_page};
 use crate::manual::{self, PAGES, Page};
 
 const HEAD: &str = "# Quaymaster\n\n> An MCP server through which an AI agent operates Docker hosts and Linux servers. \
     Changes are previewed, approved and journalled, and secrets are masked.\n";
 
-pub async fn index(State(site): State<Arc<Site>>) -> Response {
+pub async fn index(State(site): State<Arc<Site>>, session: Option<Extension<Session>>) -> Response {
     let body = html! {
         article {
             h1 { "Documentation" }
@@ -31,18 +31,22 @@ pub async fn index(State(site): State<Arc<Site>>) -> Response {
             }
         }
     };
-    plain_page("Documentation", &body)
+    framed(session, "Documentation", &body)
 }
 
 /// As Markdown, unless a browser asks.
-pub async fn page(Path(name): Path<String>, headers: HeaderMap) -> Response {
+pub async fn page(Path(name): Path<String>, session: Option<Extension<Session>>, headers: HeaderMap) -> Response {
     match manual::page(&name) {
         None => refuse(StatusCode::NOT_FOUND, "not_found", "There is no such page.", "/docs lists them."),
-        Some(page) if header_text(&headers, "accept").is_some_and(|kinds| kinds.contains("text/html")) => {
-            plain_page(page.title(), &html! { article { (PreEscaped(as_html(page))) } })
+        Some(page) if accepts(&headers, "text/html") => {
+            framed(session, page.title(), &html! { article { (PreEscaped(as_html(page))) } })
         }
         Some(page) => ([("content-type", "text/markdown; charset=utf-8")], page.text).into_response(),
     }
+}
+
+fn framed(session: Option<Extension<Session>>, title: &str, body: &Markup) -> Response {
+    session.map_or_else(|| plain_page(title, body), |session| session.page("Docs", title, None, body))
 }
 
 fn as_html(page: &Page) -> String {

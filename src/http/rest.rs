@@ -13,7 +13,7 @@ use quaymaster_model::{Code, Error};
 use serde::Deserialize;
 use tracing::Instrument;
 
-use super::{LARGEST_BODY, Site, Visit, header_text, read_body};
+use super::{LARGEST_BODY, Site, Visit, accepts, read_body};
 
 impl Client for Visit {
     fn console(&self) -> Option<&str> {
@@ -38,7 +38,9 @@ pub async fn call(
     };
     let status = status(&reply);
     Ok(match reply.kind() {
-        _ if header_text(&headers, "accept") == Some("text/plain") => (status, reply.into_text()).into_response(),
+        _ if accepts(&headers, "text/plain") && !accepts(&headers, "application/json") => {
+            (status, reply.into_text()).into_response()
+        }
         // Some clients show a model the body alone.
         Kind::Preview => {
             let mut data = reply.data().clone();

@@ -18,7 +18,7 @@ use tracing::Span;
 use super::Handler;
 use super::sessions::Sessions;
 use super::stdio::{explain, refusal};
-use crate::http::{LARGEST_BODY, Visit, header_text};
+use crate::http::{LARGEST_BODY, Visit, accepts, header_text};
 use crate::settings::Http;
 
 const SESSION_ID: &str = "mcp-session-id";
@@ -74,7 +74,7 @@ impl Endpoint {
     }
 
     pub async fn answer(&self, mut parts: Parts, body: Bytes, identity: Identity, visit: Visit) -> Response {
-        let accepts_stream = header_text(&parts.headers, "accept").is_some_and(|kinds| kinds.contains(EVENT_STREAM));
+        let accepts_stream = accepts(&parts.headers, EVENT_STREAM);
         let version = header_text(&parts.headers, "mcp-protocol-version").unwrap_or_default();
         let is_modern = version >= ProtocolVersion::V_2026_07_28.as_str();
         let session = header_text(&parts.headers, SESSION_ID).filter(|_| !is_modern).map(str::to_owned);
@@ -130,8 +130,9 @@ impl Endpoint {
         }
         match header_text(response.headers(), "content-type") {
             Some(EVENT_STREAM) if method == Method::GET => {
-                let stopping = self.engine.stopping().clone().cancelled_owned();
-                response.map(|body| Body::from_stream(body.into_data_stream().take_until(stopping)))
+                let (engine, caller) = (self.engine.clone(), identity.caller.clone());
+                let ended = async move { engine.stopping().run_until_cancelled(engine.revocation(&caller)).await };
+                response.map(|body| Body::from_stream(body.into_data_stream().take_until(ended)))
             }
             Some(EVENT_STREAM) => response.map(|body| {
                 Body::from_stream(body.into_data_stream().inspect(move |_| {

@@ -21,7 +21,8 @@ fn the_host_and_origin_checks_cover_every_route() {
     let closed = user.serve_http(&[]);
     closed.with_token(&token, "/metrics", &["-H", "Host: nas.test"]).is(200);
     closed.with_token(&token, "/mcp", &["-H", "Host: x.test", "-H", "Origin: http://x.test", "-d", "{}"]).is(403);
-    user.with("MCP_ALLOWED_HOSTS", "nas.test:8222").serve_http(&[]).curl("/health", &["-H", "Host: nas.test"]).is(403);
+    let user = user.with("MCP_ALLOWED_HOSTS", "nas.test:8222");
+    user.serve_http(&[]).curl("/health", &["-H", "Host: nas.test"]).is(403);
 }
 
 #[test]
@@ -51,7 +52,8 @@ fn every_request_has_a_line_that_no_header_can_forge() {
     assert!(log.contains(r#""-" "a\x22 200 \xE2\x80\xAE\x5C" req="#) && log.contains("\" 431 "), "{log}");
     assert!(!log.contains(&token));
 
-    let proxied = user.with("TRUSTED_PROXIES", "127.0.0.1, 10.0.0.0/8").serve_http(&[]);
+    let user = user.with("TRUSTED_PROXIES", "127.0.0.1, 10.0.0.0/8");
+    let proxied = user.serve_http(&[]);
     for header in ["X-Forwarded-For: 192.0.2.1, 192.0.2.2, 10.1.1.1", "X-Real-IP: 192.0.2.3", "X-Forwarded-For: a - b"]
     {
         proxied.curl("/health", &["-H", header]);

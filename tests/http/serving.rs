@@ -4,7 +4,8 @@ use crate::support::*;
 
 #[test]
 fn a_lone_post_gets_plain_json_even_with_no_docker() {
-    let server = User::new().with("DOCKER_HOST", "unix:///none").serve_http(&["--no-auth"]);
+    let user = User::new().with("DOCKER_HOST", "unix:///none");
+    let server = user.serve_http(&["--no-auth"]);
     for headers in [&[][..], &["-H", ACCEPTS_BOTH]] {
         let listed = server.curl("/api/mcp", &[headers, &["-d", &rpc("tools/list", json!({}))]].concat()).is(200);
         assert_eq!((listed.header("content-type"), listed.header("mcp-session-id")), ("application/json", ""));

@@ -117,6 +117,21 @@ fn open_session(server: &Served, token: &str) -> String {
 }
 
 #[test]
+fn revoking_ends_a_sessions_stream_and_a_new_token_of_that_name_has_no_way_in() {
+    let user = User::new();
+    let (token, server) = (user.token("agent", &["--expires=never"]), user.serve_http(&[]));
+    let session = open_session(&server, &token);
+    std::thread::scope(|scope| {
+        let stream =
+            scope.spawn(|| server.with_token(&token, "/mcp", &["-H", &session, "-H", ACCEPTS_BOTH, "-m", "60"]));
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        user.run(&["token", "revoke", "agent"]).ok();
+        eventually("the stream's end", || stream.is_finished());
+    });
+    server.with_token(&user.token("agent", &[]), "/mcp", &["-H", &session, "--json", &rpc("ping", json!({}))]).is(404);
+}
+
+#[test]
 fn a_session_is_its_tokens_alone_and_goes_when_idle_or_crowded_out() {
     let user = User::new().with("MCP_AUTH_TOKEN", "a-long-shared-secret-42").with("MCP_MAX_SESSIONS", "2");
     let (own, other) = ("a-long-shared-secret-42", user.token("other", &[]));

@@ -10,11 +10,13 @@ use crate::Reply;
 pub struct Identity {
     pub caller: Caller,
     pub access: Access,
+    /// Tells a token from an earlier one of its name.
+    pub issued: Option<jiff::Timestamp>,
 }
 
 impl From<Caller> for Identity {
     fn from(caller: Caller) -> Self {
-        Self { caller, access: Access::default() }
+        Self { caller, access: Access::default(), issued: None }
     }
 }
 

@@ -50,6 +50,7 @@ impl Engine {
             return Err(Error::argument(format!("`{name}` cannot be a token's name."), next));
         }
         let (secret, created) = (format!("qmt_{}", random_name(32)), Timestamp::now());
+        let lifetime = lifetime.filter(|lifetime| !lifetime.trim().eq_ignore_ascii_case("never"));
         let expires = lifetime.map(|lifetime| end_of(lifetime, created)).transpose()?;
         let (token, hash) =
             (Token { name, access, created, expires, last_used: None }, blake3::hash(secret.as_bytes()));
@@ -104,11 +105,11 @@ impl Engine {
             let (journal, used) = (self.journal.clone(), Token { last_used: Some(now), ..token.clone() });
             tokio::spawn(async move { journal.write(Durability::Crash, move |tx| tx.update_token(&used, hash)).await });
         }
-        Ok(Some(Identity { caller: Caller::Token(token.name), access: token.access }))
+        Ok(Some(Identity { caller: Caller::Token(token.name), access: token.access, issued: Some(token.created) }))
     }
 
     /// Returns only if the caller's token ends while its call is open.
-    pub(crate) async fn revocation(&self, caller: &Caller) -> Error {
+    pub async fn revocation(&self, caller: &Caller) -> Error {
         let name = match caller {
             Caller::Token(name) if name != FROM_SETTINGS => name,
             _ => return std::future::pending().await,
