@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # The local engine, the registry, and the images of both engines.
 
+IMAGE_PATH='ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin'
+
 # engine_ready local|modern
 engine_ready() {
     curl --disable --silent --fail --max-time 20 --noproxy '*' \
@@ -52,8 +54,7 @@ import_image() {
 }
 
 import_images() {
-    local path='ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin'
-    import_image "$1" busybox "$path" 'CMD ["sh"]'
-    import_image "$1" debian "$path" 'CMD ["bash"]'
+    import_image "$1" busybox "$IMAGE_PATH" 'CMD ["sh"]'
+    import_image "$1" debian "$IMAGE_PATH" 'CMD ["bash"]'
     import_image "$1" noshell 'CMD ["/sleeper"]'
 }

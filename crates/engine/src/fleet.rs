@@ -1,15 +1,26 @@
 //! Asks several hosts at once, and merges their answers into one.
 
-use futures_util::{StreamExt, stream};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::join_all;
 use quaymaster_hosts::Connection;
+use quaymaster_model::docker::ApiPath;
 use quaymaster_model::tool::{Arguments, Reach};
 use quaymaster_model::{Answer, Code, Definition, Error, Host, HostName, Outcome, Result};
 use serde_json::{Map, Value, json};
+use tokio::sync::Semaphore;
+use tokio_util::task::TaskTracker;
 
 use crate::invoke::Leave;
 use crate::server::View;
+use crate::{Engine, lock};
 
 const MOST_AT_ONCE: usize = 32;
+const PING_AFTER: Duration = Duration::from_secs(1);
+const PING_DEADLINE: Duration = Duration::from_secs(3);
 
 impl View<'_> {
     /// The hosts that the `host` argument names for this tool.
@@ -38,23 +49,86 @@ impl View<'_> {
     }
 }
 
+/// The hosts that did not answer when they were last asked. The flag is set while one is being tried again.
+#[derive(Default)]
+pub struct Absentees(Mutex<HashMap<HostName, bool>>);
+
 pub async fn ask_all(
     tool: &Definition,
     arguments: &Arguments,
     hosts: &[&Connection],
     view: &View<'_>,
 ) -> Result<Answer> {
+    let ask = async |host: &Connection| match view.invoke(tool, Some(host), arguments, Leave::None).await? {
+        Outcome::Answer(answer) => Ok(answer),
+        _ => Err(Error::argument("A change must name one host.", "Give `host` a single name.")),
+    };
+    let absent: Vec<bool> = hosts.iter().map(|host| lock(&view.engine.absentees.0).contains_key(host.name())).collect();
+    let (turns, present) = (Semaphore::new(MOST_AT_ONCE), TaskTracker::new());
     let mut asked = Vec::new();
-    for &host in hosts {
-        asked.push(async move {
-            match view.invoke(tool, Some(host), arguments, Leave::None).await? {
-                Outcome::Answer(answer) => Ok(answer),
-                _ => Err(Error::argument("A change must name one host.", "Give `host` a single name.")),
+    for (&host, &was_absent) in hosts.iter().zip(&absent) {
+        // One that was absent is asked too, but for no longer than the others take.
+        let awaited = (!was_absent || !absent.contains(&false)).then(|| present.token());
+        let (ask, turns, present) = (&ask, &turns, &present);
+        asked.push(
+            async move {
+                let _turn = if awaited.is_some() { turns.acquire().await.ok() } else { None };
+                let result = tokio::select! {
+                    biased;
+                    result = ask(host) => result,
+                    () = present.wait(), if awaited.is_none() => Err(silent(host)),
+                    () = silence(host) => Err(silent(host)),
+                };
+                view.engine.note_presence(host, result.as_ref().is_err_and(|error| error.code.is_lost_contact()));
+                drop(awaited);
+                result
             }
-        });
+            .boxed(),
+        );
     }
-    let results: Vec<Result<Answer>> = stream::iter(asked).buffered(MOST_AT_ONCE).collect().await;
-    merge(hosts.iter().map(|host| host.name()).zip(results))
+    present.close();
+    merge(hosts.iter().map(|host| host.name()).zip(join_all(asked).await))
+}
+
+/// Returns only if a host that is slow to answer does not answer a ping either.
+async fn silence(host: &Connection) {
+    loop {
+        tokio::time::sleep(PING_AFTER).await;
+        if tokio::time::timeout(PING_DEADLINE, host.get(&ApiPath::new(["_ping"]))).await.is_err() {
+            return;
+        }
+    }
+}
+
+fn silent(host: &Connection) -> Error {
+    let message = format!("{} has not answered yet.", host.address());
+    Error::new(Code::Timeout, message, "Name it alone as `host`, to wait for it.")
+}
+
+impl Engine {
+    /// An absent host is tried in the background, since logging in may take longer than it is ever given.
+    fn note_presence(self: &Arc<Self>, host: &Connection, is_absent: bool) {
+        let (name, mut absentees) = (host.name().clone(), lock(&self.absentees.0));
+        if !is_absent {
+            absentees.remove(&name);
+        } else if absentees.insert(name.clone(), true) != Some(true) {
+            let engine = self.clone();
+            tokio::spawn(async move {
+                let Ok(host) = engine.connection(&name) else { return };
+                let answer = host.get(&ApiPath::new(["_ping"])).await;
+                let mut absentees = lock(&engine.absentees.0);
+                match answer {
+                    Err(error)
+                        if matches!(error.code, Code::Timeout | Code::HostUnreachable)
+                            || error.message.contains("timed out") =>
+                    {
+                        absentees.entry(name).and_modify(|is_tried| *is_tried = false);
+                    }
+                    _ => drop(absentees.remove(&name)),
+                }
+            });
+        }
+    }
 }
 
 /// Tables gain a `host` column. Other fields go under the host's name.

@@ -52,6 +52,7 @@ pub struct Engine {
     updates: updates::Updates,
     announcer: announce::Announcer,
     meter: usage::Meter,
+    absentees: fleet::Absentees,
     stopping: CancellationToken,
 }
 
@@ -74,6 +75,7 @@ impl Engine {
             updates: updates::Updates::default(),
             announcer: announce::Announcer::new(&settings),
             meter: usage::Meter::new(&settings),
+            absentees: fleet::Absentees::default(),
             stopping: CancellationToken::new(),
             keys,
             settings,

@@ -47,7 +47,7 @@ pub fn permit(plan: &Plan, mode: Mode, protected: &Protected) -> Result<()> {
     }
 }
 
-fn protection(hazard: &Hazard, protected: &Protected) -> Option<String> {
+pub fn protection(hazard: &Hazard, protected: &Protected) -> Option<String> {
     let (resource, stack) = match hazard {
         Hazard::Removes { resource, stack, .. } => (resource, stack),
         Hazard::RemovesUnnamed(kind) => {

@@ -7,10 +7,10 @@ use quaymaster_model::context::{Build, Server, Watch};
 use quaymaster_model::fence::Fence;
 use quaymaster_model::operation::{Operation, OperationFilter, Seed};
 use quaymaster_model::place::Place;
-use quaymaster_model::plan::Mode;
+use quaymaster_model::plan::{Hazard, Mode};
 use quaymaster_model::updates::{Check, Freshness, PulledImage};
 use quaymaster_model::usage::Usage;
-use quaymaster_model::{Access, Answer, Caller, Definition, Host, HostName, OperationId, Plan, Result};
+use quaymaster_model::{Access, Answer, Caller, Definition, Digest, Host, HostName, OperationId, Plan, Result};
 use quaymaster_text::mask::Masker;
 use serde_json::{Value, json};
 
@@ -80,6 +80,19 @@ impl Server for View<'_> {
             .map(|path| path.canonicalize().unwrap_or(path.clone()).to_string_lossy().into_owned());
         let own = own.filter(|_| place.container.is_none()).collect();
         Ok(Fence { roots: self.engine.connection(host)?.file_roots(place).await?, own, guards_secrets: true })
+    }
+
+    fn protects(&self, removal: &Hazard) -> bool {
+        crate::policy::protection(removal, &self.engine.settings.protected).is_some()
+    }
+
+    async fn images_for_undo(&self, host: &HostName) -> Result<Vec<Digest>> {
+        let address = self.engine.exit.line(&self.host(host)?.address());
+        self.engine.journal.read(move |tx| tx.images_for_undo(&address)).await
+    }
+
+    fn helper_image(&self) -> String {
+        self.engine.settings.helper_image.clone()
     }
 
     fn is_sandboxed(&self) -> bool {

@@ -57,7 +57,7 @@ impl Connection {
 
     /// Sends a request that changes something. It is never sent twice.
     pub async fn send(&self, call: &EngineCall) -> Result<Bytes> {
-        self.docker()?.send(call).await
+        self.docker()?.send(call, None).await
     }
 
     pub async fn docker_cli(&self) -> Result<DockerCli> {

@@ -89,6 +89,23 @@ impl Connection {
         }
     }
 
+    async fn pull_helper(&self, is_allowed: bool) -> Result<()> {
+        let image = &self.settings.helper_image;
+        let missing = |why: &str| {
+            let next = "Pull or load it on that host, or name a BusyBox image that is there with --helper-image.";
+            Error::new(
+                Code::HelperUnavailable,
+                format!("This needs the helper image {image}, which is missing. {why}"),
+                next,
+            )
+        };
+        if !is_allowed {
+            return Err(missing("Nothing is pulled in read-only mode."));
+        }
+        let pulling = async { self.pull(&image.parse()?, &drop).await };
+        self.docker()?.within(PULL_DEADLINE, pulling).await.map(drop).map_err(|error| missing(&error.message))
+    }
+
     async fn start_helper(&self, spec: &HelperSpec) -> Result<Helper> {
         let (docker, image) = (self.docker()?, self.settings.helper_image.as_str());
         let name = format!("quaymaster-helper-{:012x}", getrandom::u64().map_err(Error::internal)? >> 16);
@@ -96,7 +113,7 @@ impl Connection {
         let create = || ask(docker, Method::POST, &route, Content::json(&settings), READ_DEADLINE);
         let created = match tokio::join!(create(), sweep(docker)).0 {
             Err(error) if error.code == Code::NotFound => {
-                pull(docker, image, spec.may_pull && self.settings.approval != Some(Mode::ReadOnly)).await?;
+                self.pull_helper(spec.may_pull && self.settings.approval != Some(Mode::ReadOnly)).await?;
                 create().await?
             }
             created => created?,
@@ -148,28 +165,6 @@ fn settings(image: &str, spec: &HelperSpec) -> Value {
         "StdinOnce": true,
         "HostConfig": host_config,
     })
-}
-
-async fn pull(docker: &Client, image: &str, is_allowed: bool) -> Result<()> {
-    let missing = |why: &str| {
-        let next = "Pull or load it on that host, or name a BusyBox image that is there with --helper-image.";
-        Error::new(
-            Code::HelperUnavailable,
-            format!("This needs the helper image {image}, which is missing. {why}"),
-            next,
-        )
-    };
-    if !is_allowed {
-        return Err(missing("Nothing is pulled in read-only mode."));
-    }
-    // Without a tag, the engine would pull every one.
-    let has_version = image.rsplit('/').next().is_some_and(|name| name.contains(':'));
-    let route = ApiPath::new(["images", "create"]).query("fromImage", image);
-    let route = route.query_if("tag", (!has_version).then_some("latest"));
-    let progress = ask(docker, Method::POST, &route, Content::default(), PULL_DEADLINE).await;
-    let progress = progress.map_err(|error| missing(&error.message))?;
-    let mut events = serde_json::Deserializer::from_slice(&progress).into_iter::<Value>().map_while(Result::ok);
-    events.find_map(|event| event["error"].as_str().map(missing)).map_or(Ok(()), Err)
 }
 
 async fn sweep(docker: &Client) -> Result<()> {

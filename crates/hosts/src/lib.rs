@@ -7,6 +7,7 @@ mod docker;
 mod files;
 mod glance;
 mod helper;
+mod images;
 mod jobs;
 mod network;
 mod places;
@@ -21,6 +22,7 @@ mod system;
 mod tls;
 mod trace;
 mod vault;
+mod volumes;
 pub mod web;
 
 pub use address::{Address, SshTarget};

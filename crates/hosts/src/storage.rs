@@ -7,7 +7,7 @@ use quaymaster_model::docker::Container;
 use quaymaster_model::files::{Kind, path};
 use quaymaster_model::network::Network;
 use quaymaster_model::place::{Place, User};
-use quaymaster_model::storage::{FileSystem, Measure, Room, Sample, Storage};
+use quaymaster_model::storage::{FileSystem, Lease, Measure, Room, Sample, Storage};
 use quaymaster_model::{ContainerId, Result};
 use quaymaster_text::quote;
 use serde_json::json;
@@ -93,6 +93,10 @@ impl Storage for Connection {
 
     async fn sample_in(&self, container: &ContainerId, path: &str) -> Result<Option<Sample>> {
         self.sample_archive(container, path).await
+    }
+
+    async fn open_volume(&self, name: &str, may_pull: bool) -> Result<Box<dyn Lease + '_>> {
+        self.lease_volume(name, may_pull).await
     }
 
     async fn log_sizes(&self, containers: &[&Container]) -> Result<HashMap<ContainerId, u64>> {

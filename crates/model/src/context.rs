@@ -11,10 +11,10 @@ use crate::fence::Fence;
 use crate::files::Files;
 use crate::operation::{Operation, OperationFilter};
 use crate::place::Place;
-use crate::plan::Mode;
+use crate::plan::{Hazard, Mode};
 use crate::updates::{Check, Freshness, PulledImage};
 use crate::usage::Usage;
-use crate::{Answer, Definition, Error, Host, HostName, OperationId, Plan, Result};
+use crate::{Answer, Definition, Digest, Error, Host, HostName, OperationId, Plan, Result};
 
 pub struct Context<'a> {
     /// Absent for tools whose reach is the server.
@@ -58,6 +58,11 @@ pub trait Server: Send + Sync {
 
     /// What file tools must keep away from in a place.
     async fn fence(&self, host: &HostName, place: &Place) -> Result<Fence>;
+    /// Whether the settings forbid that removal.
+    fn protects(&self, removal: &Hazard) -> bool;
+    /// The images that the last change to each stack or container would go back to.
+    async fn images_for_undo(&self, host: &HostName) -> Result<Vec<Digest>>;
+    fn helper_image(&self) -> String;
     fn is_sandboxed(&self) -> bool;
     /// Proves that operations can be recorded, which a full disk prevents.
     async fn check_journal(&self) -> Result<()>;

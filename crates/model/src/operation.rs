@@ -10,7 +10,7 @@ use crate::command::Job;
 use crate::place::Place;
 use crate::plan::{Risk, Stage, Subject};
 use crate::stacks::Member;
-use crate::{Access, Caller, Changed, Error, HostName, OperationId};
+use crate::{Access, Caller, Changed, ContainerId, Error, HostName, OperationId};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::IntoStaticStr,
@@ -159,6 +159,9 @@ pub struct Operation {
     /// The containers that a deploy or a `down` left, by which its undo knows that none has come since.
     #[serde(default)]
     pub members: Option<Vec<Member>>,
+    /// The container that it has created.
+    #[serde(default)]
+    pub made: Option<ContainerId>,
     pub job: Option<Job>,
     /// The lines of output so far, and how many of them the caller has been shown.
     pub lines: u64,

@@ -19,6 +19,7 @@ pub trait Registries: Send + Sync {
     /// Docker Hub counts this as a pull.
     async fn manifest(&self, repository: &Repository, digest: &Digest) -> Result<Manifest>;
     async fn tags(&self, repository: &Repository) -> Result<Listing>;
+    async fn repositories(&self, registry: &str) -> Result<Listing>;
 }
 
 pub struct Resolved {

@@ -21,6 +21,17 @@ pub trait Storage: Send + Sync {
     async fn sample_in(&self, container: &ContainerId, path: &str) -> Result<Option<Sample>>;
     /// The sizes of these containers' log files. It pulls no image.
     async fn log_sizes(&self, containers: &[&Container]) -> Result<HashMap<ContainerId, u64>>;
+    /// A helper container that has the volume at `VOLUME_FOLDER`, read-only.
+    async fn open_volume(&self, name: &str, may_pull: bool) -> Result<Box<dyn Lease + '_>>;
+}
+
+pub const VOLUME_FOLDER: &str = "/volume";
+
+#[async_trait]
+pub trait Lease: Send + Sync {
+    fn place(&self) -> Place;
+    /// Dropping it does the same, but does not wait.
+    async fn end(self: Box<Self>);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

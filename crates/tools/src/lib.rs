@@ -1,19 +1,40 @@
 //! The tools, a folder per area. They see hosts only through the model's read-only trait.
 
+/// Makes a tool of an argument struct that has `async fn run(self, cx: &Context<'_>) -> Result<impl Into<Outcome>>`.
+macro_rules! tool {
+    ($tool:ident, $name:literal, $effect:ident, $reach:ident, [$($toolset:ident),+] $(, $open:ident)?) => {
+        impl Tool for $tool {
+            const NAME: &'static str = $name;
+            const EFFECT: Effect = Effect::$effect;
+            const REACH: Reach = Reach::$reach;
+            const TOOLSETS: &'static [Toolset] = &[$(Toolset::$toolset),+];
+            $(const $open: bool = true;)?
+
+            async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+                self.run(cx).await.map(Into::into)
+            }
+        }
+    };
+}
+
 mod catalog;
 mod commands;
 mod diagnose;
+mod disk;
 mod docker;
 mod files;
 mod images;
 mod logs;
 mod meta;
+mod networks;
 mod operations;
 mod reach;
 mod server;
 mod stacks;
+mod swarm;
 mod system;
 mod time;
+mod volumes;
 
 use quaymaster_model::Definition;
 
@@ -39,11 +60,10 @@ pub fn all() -> Vec<Definition> {
         Definition::of::<catalog::CallReadTool>(),
         Definition::of::<catalog::CallChangeTool>(),
     ];
-    tools.extend(
-        [stacks::tools(), reach::tools(), commands::tools(), files::tools(), server::tools(), meta::tools()]
-            .into_iter()
-            .flatten(),
-    );
+    let areas =
+        [stacks::tools, reach::tools, commands::tools, files::tools, server::tools, docker::tools, images::tools];
+    let more = [volumes::tools, networks::tools, disk::tools, swarm::tools, meta::tools];
+    tools.extend(areas.into_iter().chain(more).flat_map(|area| area()));
     tools
 }
 
@@ -58,6 +78,16 @@ mod prelude {
     /// For `#[serde(default = "...")]`, which takes a function.
     pub fn number<const N: u32>() -> u32 {
         N
+    }
+
+    /// The elements of a JSON list, or none.
+    pub fn each(list: &Value) -> impl Iterator<Item = &Value> {
+        list.as_array().into_iter().flatten()
+    }
+
+    /// A JSON string, or nothing.
+    pub fn text(value: &Value) -> &str {
+        value.as_str().unwrap_or_default()
     }
 
     /// An optional argument, unless the model filled it with nothing.

@@ -19,90 +19,82 @@ pub fn tools() -> Vec<Definition> {
     ]
 }
 
-macro_rules! meta_tool {
-    ($(#[$doc:meta])* $tool:ident, $name:literal, $answer:ident $(, $open:ident)?) => {
-        $(#[$doc])*
-        #[derive(Deserialize, JsonSchema)]
-        struct $tool {}
+/// Quaymaster's own version, build, uptime and MCP versions.
+#[derive(Deserialize, JsonSchema)]
+struct GetServerInfo {}
 
-        impl Tool for $tool {
-            const NAME: &'static str = $name;
-            const EFFECT: Effect = Effect::Read;
-            const REACH: Reach = Reach::Server;
-            const TOOLSETS: &'static [Toolset] = &[Toolset::Meta];
-            $(const $open: bool = true;)?
+tool!(GetServerInfo, "get_server_info", Read, Server, [Meta]);
 
-            async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
-                Ok($answer(cx).await.into())
-            }
-        }
-    };
-}
-
-meta_tool! {
-    /// Quaymaster's own version, build, uptime and MCP versions.
-    GetServerInfo, "get_server_info", server_info
-}
-
-async fn server_info(cx: &Context<'_>) -> Answer {
-    let hosts: Vec<&str> = cx.server.hosts().into_iter().map(|host| host.name().as_str()).collect();
-    Answer::new(cx.server.build()).with("uptime_seconds", uptime(cx)).with("hosts", hosts)
+impl GetServerInfo {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
+        let hosts: Vec<&str> = cx.server.hosts().into_iter().map(|host| host.name().as_str()).collect();
+        Ok(Answer::new(cx.server.build()).with("uptime_seconds", uptime(cx)).with("hosts", hosts))
+    }
 }
 
 fn uptime(cx: &Context<'_>) -> Value {
     json!(seconds_since(cx.server.usage().started, Timestamp::now()))
 }
 
-meta_tool! {
-    /// Whether a newer Quaymaster has been released. Asks the release address in the settings.
-    CheckForUpdate, "check_for_update", update, OPEN_WORLD
+/// Whether a newer Quaymaster has been released. Asks the release address in the settings.
+#[derive(Deserialize, JsonSchema)]
+struct CheckForUpdate {}
+
+tool!(CheckForUpdate, "check_for_update", Read, Server, [Meta], OPEN_WORLD);
+
+impl CheckForUpdate {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
+        let (current, latest) = (cx.server.build().version, cx.server.latest_release().await);
+        let numbers =
+            |version: &str| -> Vec<u64> { version.split(['.', '-', '+']).map_while(|it| it.parse().ok()).collect() };
+        let is_newer = latest.as_ref().ok().map(|latest| numbers(latest) > numbers(current));
+        Ok(Answer::new(json!({
+            "status": is_newer.map_or("unknown", |is_newer| if is_newer { "update_available" } else { "current" }),
+            "current": current,
+            "latest": latest.as_ref().ok(),
+            "reason": latest.as_ref().err().map(ToString::to_string),
+        })))
+    }
 }
 
-async fn update(cx: &Context<'_>) -> Answer {
-    let (current, latest) = (cx.server.build().version, cx.server.latest_release().await);
-    let numbers =
-        |version: &str| -> Vec<u64> { version.split(['.', '-', '+']).map_while(|it| it.parse().ok()).collect() };
-    let is_newer = latest.as_ref().ok().map(|latest| numbers(latest) > numbers(current));
-    Answer::new(json!({
-        "status": is_newer.map_or("unknown", |is_newer| if is_newer { "update_available" } else { "current" }),
-        "current": current,
-        "latest": latest.as_ref().ok(),
-        "reason": latest.as_ref().err().map(ToString::to_string),
-    }))
+/// Every tool's name, effect and toolsets, and whether it is listed.
+#[derive(Deserialize, JsonSchema)]
+struct GetToolManifest {}
+
+tool!(GetToolManifest, "get_tool_manifest", Read, Server, [Meta]);
+
+impl GetToolManifest {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
+        let rows = cx.server.catalog().iter().map(|tool| {
+            json!({
+                "name": tool.name,
+                "effect": tool.effect.to_string(),
+                "toolsets": tool.toolsets.iter().map(ToString::to_string).collect::<Vec<_>>(),
+                "listed": cx.server.is_listed(tool).then_some(true),
+            })
+        });
+        Ok(Answer::table("tools", rows.collect::<Vec<_>>()).budget(LARGE_BUDGET).rest("find_tools searches them."))
+    }
 }
 
-meta_tool! {
-    /// Every tool's name, effect and toolsets, and whether it is listed.
-    GetToolManifest, "get_tool_manifest", manifest
-}
+/// Checks Quaymaster end to end: its state folder, and that every host answers and lets it in.
+#[derive(Deserialize, JsonSchema)]
+struct SelfCheck {}
 
-async fn manifest(cx: &Context<'_>) -> Answer {
-    let rows = cx.server.catalog().iter().map(|tool| {
-        json!({
-            "name": tool.name,
-            "effect": tool.effect.to_string(),
-            "toolsets": tool.toolsets.iter().map(ToString::to_string).collect::<Vec<_>>(),
-            "listed": cx.server.is_listed(tool).then_some(true),
-        })
-    });
-    Answer::table("tools", rows.collect::<Vec<_>>()).budget(LARGE_BUDGET).rest("find_tools searches them.")
-}
+tool!(SelfCheck, "self_check", Read, Server, [Meta]);
 
-meta_tool! {
-    /// Checks Quaymaster end to end: its state folder, and that every host answers and lets it in.
-    SelfCheck, "self_check", self_check
-}
-
-async fn self_check(cx: &Context<'_>) -> Answer {
-    let (state, hosts) = tokio::join!(cx.server.check_journal(), standings(cx));
-    let down = hosts.iter().filter(|host| is_down(host)).count();
-    let overall = match down {
-        0 if state.is_ok() => "ok",
-        _ if down > 0 && down == hosts.len() => "down",
-        _ => "degraded",
-    };
-    let state = state.map_or_else(|error| error.to_string(), |()| "writable".to_owned());
-    Answer::new(json!({ "overall": overall, "state": state, "hosts": hosts }))
+impl SelfCheck {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
+        let (state, hosts) = tokio::join!(cx.server.check_journal(), standings(cx));
+        let down = hosts.iter().filter(|host| is_down(host)).count();
+        let overall = match down {
+            0 if state.is_ok() => "ok",
+            _ if down > 0 && down == hosts.len() => "down",
+            _ => "degraded",
+        };
+        let state = state.map_or_else(|error| error.to_string(), |()| "writable".to_owned());
+        Ok(Answer::new(json!({ "overall": overall, "state": state, "hosts": hosts })))
+    }
 }
 
 /// A host needs no Docker.
@@ -110,36 +102,42 @@ fn is_down(standing: &Value) -> bool {
     standing["shell"] == "down" || (standing["shell"] == "none" && standing["docker"] == "down")
 }
 
-meta_tool! {
-    /// The settings in force, which credentials are given, and whether each host accepts them.
-    ValidateConfig, "validate_config", configuration
-}
+/// The settings in force, which credentials are given, and whether each host accepts them.
+#[derive(Deserialize, JsonSchema)]
+struct ValidateConfig {}
 
-async fn configuration(cx: &Context<'_>) -> Answer {
-    let (mut setup, standings) = (cx.server.setup(), standings(cx).await);
-    for (host, standing) in setup["hosts"].as_array_mut().into_iter().flatten().zip(&standings) {
-        host["works"] = json!(!is_down(standing));
-        host["problem"] = standing["problem"].clone();
+tool!(ValidateConfig, "validate_config", Read, Server, [Meta]);
+
+impl ValidateConfig {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
+        let (mut setup, standings) = (cx.server.setup(), standings(cx).await);
+        for (host, standing) in setup["hosts"].as_array_mut().into_iter().flatten().zip(&standings) {
+            host["works"] = json!(!is_down(standing));
+            host["problem"] = standing["problem"].clone();
+        }
+        Ok(Answer::new(setup).with("valid", !standings.iter().any(is_down)))
     }
-    Answer::new(setup).with("valid", !standings.iter().any(is_down))
 }
 
-meta_tool! {
-    /// This process's calls and errors for each tool, and its last error.
-    GetRuntimeStats, "get_runtime_stats", runtime_stats
-}
+/// This process's calls and errors for each tool, and its last error.
+#[derive(Deserialize, JsonSchema)]
+struct GetRuntimeStats {}
 
-async fn runtime_stats(cx: &Context<'_>) -> Answer {
-    let usage = cx.server.usage();
-    let rows = usage.tools.iter().map(|(name, counts)| {
-        let mean = (counts.seconds * 1e4 / counts.calls as f64).round() / 10.0;
-        json!({ "name": name, "calls": counts.calls, "errors": counts.errors, "mean_ms": mean })
-    });
-    Answer::new(json!({
-        "uptime_seconds": uptime(cx),
-        "calls": usage.tools.values().map(|counts| counts.calls).sum::<u64>(),
-        "errors": usage.tools.values().map(|counts| counts.errors).sum::<u64>(),
-        "tools": rows.collect::<Vec<_>>(),
-        "last_error": usage.last_error,
-    }))
+tool!(GetRuntimeStats, "get_runtime_stats", Read, Server, [Meta]);
+
+impl GetRuntimeStats {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
+        let usage = cx.server.usage();
+        let rows = usage.tools.iter().map(|(name, counts)| {
+            let mean = (counts.seconds * 1e4 / counts.calls as f64).round() / 10.0;
+            json!({ "name": name, "calls": counts.calls, "errors": counts.errors, "mean_ms": mean })
+        });
+        Ok(Answer::new(json!({
+            "uptime_seconds": uptime(cx),
+            "calls": usage.tools.values().map(|counts| counts.calls).sum::<u64>(),
+            "errors": usage.tools.values().map(|counts| counts.errors).sum::<u64>(),
+            "tools": rows.collect::<Vec<_>>(),
+            "last_error": usage.last_error,
+        })))
+    }
 }

@@ -58,6 +58,7 @@ impl Engine {
             diff: None,
             error: None,
             members: None,
+            made: None,
             job: None,
             lines: 0,
             lines_heard: 0,

@@ -28,7 +28,7 @@ pub fn preview(operation: &Operation, plan: &Plan, masker: &Masker) -> Map<Strin
         "undo": match &plan.undo {
             Undo::By(undo) => format!("possible ({})", undo.summary),
             Undo::Reverse { .. } if plan.steps.len() > plan.file_changes().count() => "possible for the files alone".to_owned(),
-            Undo::Reverse { .. } | Undo::Return(_) => "possible".to_owned(),
+            Undo::Reverse { .. } | Undo::Return(_) | Undo::Replace(_) => "possible".to_owned(),
             Undo::Impossible(reason) => format!("not possible, because {reason}"),
         },
         "rationale": operation.rationale,

@@ -110,6 +110,20 @@ impl Transaction<'_> {
         self.select("INDEXED BY operations_unfinished WHERE ended IS NULL ORDER BY sequence", [])
     }
 
+    pub fn images_for_undo(&self, address: &str) -> Result<Vec<quaymaster_model::Digest>, Fault> {
+        let mut query = self.0.prepare(
+            "SELECT DISTINCT part.atom FROM orders, json_tree(plan, '$.undo') AS part
+             WHERE part.key = 'image' AND part.type = 'text' AND orders.id IN (SELECT id FROM (
+                 SELECT id, max(sequence) FROM operations JOIN orders USING (id)
+                 WHERE record ->> 'address' = ? AND record ->> 'changed' != 'no'
+                   AND (record -> 'subject' ->> 'stack' IS NOT NULL OR record -> 'subject' ->> 'container' IS NOT NULL)
+                   AND coalesce(plan ->> '$.undo.return', plan ->> '$.undo.replace') IS NOT NULL
+                 GROUP BY record ->> 'subject'))",
+        )?;
+        let images = query.query_map([address], |row| row.get::<_, String>(0).map(quaymaster_model::Digest::new))?;
+        Ok(images.collect::<Result<_, _>>()?)
+    }
+
     pub fn newest_sequence(&self) -> Result<Option<i64>, Fault> {
         Ok(self.0.prepare_cached("SELECT max(sequence) FROM operations")?.query_row([], |row| row.get(0))?)
     }

@@ -59,7 +59,9 @@ impl Runner<'_> {
                 host.send_input(place, job, text, *then_close).await.map(|()| None)
             }
             Action::File(change) => self.change_files(host, change, resumed, cancel).await.map(|()| None),
-            Action::Stack(step) => self.stack_step(host, step, resumed, cancel).await,
+            Action::Stack(_) | Action::Docker(_) | Action::Swarm(_) => {
+                self.persevere(host, action, resumed, cancel).await
+            }
             Action::Each(parts) => self.run_parts(parts, cancel).await.map(|()| None),
             Action::Forget(processes) => engine.forget(host, processes).await.map(|()| None),
             Action::Read { .. } => match self.call_again(order, Leave::ToRead).await? {

@@ -1,6 +1,7 @@
 //! Runs approved plans, in tasks that outlive their requests.
 
 mod actions;
+mod docker;
 mod files;
 mod job;
 mod parts;
@@ -8,6 +9,8 @@ mod recovery;
 mod recreate;
 mod runner;
 mod stacks;
+mod swarm;
+mod sweep;
 mod system;
 
 use std::collections::HashMap;

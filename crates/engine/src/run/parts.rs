@@ -27,7 +27,7 @@ impl Runner<'_> {
                 }
             };
             let words = part.error.iter().map(|error| format!("{}: {}", error.code, error.message)).chain(part.results);
-            let name = part.stack.unwrap_or(part.summary);
+            let name = part.subject.to_string().split_once(' ').map_or(part.summary, |(_, name)| name.to_owned());
             self.note(&format!("{name} ({id}) {}: {}", part.state, words.collect::<Vec<_>>().join("; ")));
             self.operation.changed = self.operation.changed.max(part.changed);
             failures.extend(part.error.filter(|_| part.state != State::Succeeded).map(|error| (error.code, name)));

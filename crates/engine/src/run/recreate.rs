@@ -52,12 +52,20 @@ impl Recreation<'_> {
         rename(host, &new, &self.blueprint.name).await
     }
 
-    async fn create(&self, name: &str) -> Result<String> {
+    pub async fn create(&self, name: &str) -> Result<String> {
         let (view, blueprint): (&dyn Host, _) = (self.host, self.blueprint);
         let mut settings = blueprint.settings.clone();
         // The name is kept where it can be, since update checks go by it.
-        if view.image_id(blueprint.reference()).await?.as_ref() != Some(&blueprint.image) {
+        let is_pinned = !blueprint.image.as_str().is_empty();
+        if is_pinned && view.image_id(blueprint.reference()).await?.as_ref() != Some(&blueprint.image) {
             settings["Image"] = json!(blueprint.image);
+        }
+        // Podman reports these under cgroup v2, and then cannot start a container that has them.
+        let limits = &mut settings["HostConfig"];
+        if !limits["MemorySwappiness"].is_null()
+            && view.json::<Value>(&ApiPath::new(["info"])).await?["CgroupVersion"] == "2"
+        {
+            (limits["MemorySwappiness"], limits["OomKillDisable"]) = (Value::Null, Value::Null);
         }
         // Before API 1.44, only one network can be given at first.
         let mode = settings["HostConfig"]["NetworkMode"].as_str().unwrap_or_default().to_owned();
@@ -105,7 +113,7 @@ pub async fn remove(host: &Connection, container: &str) -> Result<()> {
     }
 }
 
-async fn rename(host: &Connection, id: &str, name: &str) -> Result<()> {
+pub async fn rename(host: &Connection, id: &str, name: &str) -> Result<()> {
     host.send(&EngineCall::post(ApiPath::new(["containers", id, "rename"]).query("name", name))).await.map(drop)
 }
 

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use jiff::Timestamp;
+use quaymaster_model::docker::DockerStep;
+use quaymaster_model::docker::swarm::SwarmStep;
 use quaymaster_model::operation::{Approval, Operation, Position, State};
 use quaymaster_model::plan::{Action, Stage, Subject, Undo};
 use quaymaster_model::stacks::{Member, StackStep};
@@ -127,6 +129,13 @@ impl<'a> Runner<'a> {
     /// Time has passed since the preview: the same call must still lead to the same plan.
     async fn plan_again(&mut self, order: &mut Order) -> Result<()> {
         let (engine, operation) = (self.engine, &self.operation);
+        if order.plan.is_fixed_list() {
+            return policy::permit(
+                &order.plan,
+                engine.mode(&operation.access, &operation.host),
+                &engine.settings.protected,
+            );
+        }
         match self.call_again(order, Leave::None).await {
             Ok(Outcome::Plan(plan)) if fingerprint(&engine.keys, &operation.call, &plan) == operation.fingerprint => {
                 policy::permit(&plan, engine.mode(&operation.access, &plan.host), &engine.settings.protected)
@@ -270,13 +279,24 @@ impl<'a> Runner<'a> {
         self.operation.results.push(self.engine.exit.line(result));
     }
 
+    /// Tells whoever waits how far a long step has come.
+    pub(super) fn progress(&self) -> impl Fn(String) + Sync + use<'a> {
+        let (run, engine) = (self.run, self.engine);
+        move |words| run.operation.send_modify(|operation| operation.progress = Some(engine.exit.line(&words)))
+    }
+
     pub(super) fn publish(&self) {
         self.run.operation.send_replace(self.operation.clone());
     }
 }
 
 fn is_guard(action: &Action) -> bool {
-    matches!(action, Action::Stack(StackStep::KeepIfMigrated { .. }))
+    matches!(
+        action,
+        Action::Stack(StackStep::KeepIfMigrated { .. })
+            | Action::Docker(DockerStep::KeepIfMigrated(_))
+            | Action::Swarm(SwarmStep::KeepIfMigrated(_))
+    )
 }
 
 /// Stores the runner's view, but for the fields that others write.

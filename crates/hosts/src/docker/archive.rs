@@ -43,7 +43,7 @@ impl Client {
     /// Unpacks a tar archive with the modes and owners that it names.
     pub async fn unpack(&self, id: &ContainerId, folder: &str, bytes: Bytes) -> Result<()> {
         let route = archive_of(id, folder).query("noOverwriteDirNonDir", 1);
-        let content = Content { kind: Some("application/x-tar"), bytes, upgrade: false };
+        let content = Content { kind: Some("application/x-tar"), bytes, ..Content::default() };
         let sent = self.within(UPLOAD_DEADLINE, self.request(Method::PUT, &route, content)).await;
         sent.map(drop).map_err(|error: Error| match error.code {
             Code::DockerError | Code::Timeout => error.changed(Changed::Unknown),

@@ -43,11 +43,12 @@ pub struct Content {
     pub bytes: Bytes,
     /// Asks for the connection to become a plain stream.
     pub upgrade: bool,
+    pub registry_login: Option<String>,
 }
 
 impl Content {
     pub fn json(value: &Value) -> Self {
-        Self { kind: Some("application/json"), bytes: value.to_string().into(), upgrade: false }
+        Self { kind: Some("application/json"), bytes: value.to_string().into(), ..Self::default() }
     }
 }
 
@@ -96,15 +97,15 @@ impl Client {
         Ok(chunks.map(move |chunk| chunk.map_err(|cause| refusal::unreachable(&host, &endpoint, &cause))).boxed())
     }
 
-    pub async fn send(&self, call: &EngineCall) -> Result<Bytes> {
+    pub async fn send(&self, call: &EngineCall, registry_login: Option<String>) -> Result<Bytes> {
         let method = match call.method {
             plan::Method::Post => Method::POST,
             plan::Method::Delete => Method::DELETE,
         };
         self.version().await?;
         let exchange = async {
-            let accepted =
-                self.request(method, &call.path, call.body.as_ref().map(Content::json).unwrap_or_default()).await?;
+            let content = Content { registry_login, ..call.body.as_ref().map(Content::json).unwrap_or_default() };
+            let accepted = self.request(method, &call.path, content).await?;
             self.body(accepted).await.map_err(|error| error.changed(Changed::Unknown))
         };
         match self.within(Duration::from_secs(call.deadline_seconds), exchange).await {
@@ -185,6 +186,9 @@ impl Client {
             let mut request = Request::builder().method(&method).uri(format!("http://docker{target}"));
             if let Some(kind) = content.kind {
                 request = request.header(header::CONTENT_TYPE, kind);
+            }
+            if let Some(login) = &content.registry_login {
+                request = request.header("x-registry-auth", login);
             }
             if content.upgrade {
                 request = request.header(header::CONNECTION, "Upgrade").header(header::UPGRADE, "tcp");

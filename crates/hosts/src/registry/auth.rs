@@ -45,7 +45,8 @@ fn token_request(asked: &Request, challenge: &ChallengeRef<'_>, path: &str, logi
     let realm = parameter("realm").and_then(|realm| Url::parse(&realm).ok());
     let mut url = realm.ok_or_else(|| refusal::odd(&asked.url, "names no service that gives tokens"))?;
     // Never the challenge's own scope, which could ask for the right to push.
-    let mut fields = vec![("scope", format!("repository:{path}:pull"))];
+    let scope = if path.is_empty() { "registry:catalog:*".to_owned() } else { format!("repository:{path}:pull") };
+    let mut fields = vec![("scope", scope)];
     fields.extend(parameter("service").map(|service| ("service", service)));
     let (method, form) = if let Some(Login::Token(token)) = login {
         let grant = [("grant_type", "refresh_token"), ("client_id", "quaymaster"), ("refresh_token", token.expose())];

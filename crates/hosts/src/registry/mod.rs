@@ -18,7 +18,7 @@ use quaymaster_model::{Digest, Result};
 use serde::Deserialize;
 
 use http::Reply;
-pub use session::Session;
+pub use session::{Session, login_header};
 
 /// The most that Amazon's registry accepts.
 const PAGE_SIZE: usize = 1000;
@@ -26,7 +26,8 @@ const MOST_PAGES: usize = 50;
 const MOST_NAMES: usize = 100_000;
 
 #[derive(Deserialize)]
-struct TagPage {
+struct Page {
+    #[serde(alias = "repositories")]
     tags: Option<Vec<String>>,
 }
 
@@ -53,12 +54,22 @@ impl Registries for Session {
     }
 
     async fn tags(&self, repository: &Repository) -> Result<Listing> {
-        let mut names = Vec::new();
-        let mut next = Some(format!("/v2/{}/tags/list?n={PAGE_SIZE}", repository.path));
+        self.list(repository, format!("/v2/{}/tags/list?n={PAGE_SIZE}", repository.path)).await
+    }
+
+    async fn repositories(&self, registry: &str) -> Result<Listing> {
+        let whole = Repository { registry: registry.to_owned(), path: String::new() };
+        self.list(&whole, format!("/v2/_catalog?n={PAGE_SIZE}")).await
+    }
+}
+
+impl Session {
+    async fn list(&self, repository: &Repository, first: String) -> Result<Listing> {
+        let (mut names, mut next) = (Vec::new(), Some(first));
         for _ in 0..MOST_PAGES {
             let Some(target) = next.take_if(|_| names.len() < MOST_NAMES) else { break };
             let page = self.read(repository, Method::GET, &target).await?;
-            names.extend(page.json::<TagPage>()?.tags.unwrap_or_default());
+            names.extend(page.json::<Page>()?.tags.unwrap_or_default());
             next = next_page(&page);
         }
         Ok(Listing { names, is_cut: next.is_some() })

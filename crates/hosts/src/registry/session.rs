@@ -3,10 +3,13 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE;
 use hyper::header::HeaderValue;
 use hyper::{Method, StatusCode};
 use quaymaster_model::docker::{ApiPath, DOCKER_HUB, Repository, parse};
 use quaymaster_model::{Code, Error, Result};
+use serde_json::json;
 use tokio::sync::OnceCell;
 use url::Url;
 
@@ -123,4 +126,18 @@ fn cli_shells(connection: &Connection) -> Shells {
             Shells::new(Opener::new(&settings))
         }
     }
+}
+
+/// The engine keeps no logins: it takes one with each pull or push, as `X-Registry-Auth`.
+pub async fn login_header(connection: &Connection, registry: &str) -> String {
+    let keyring = Keyring { shells: cli_shells(connection), vault: connection.learner.vault.clone() };
+    // A public image needs none, and otherwise the registry's refusal says that one is missing.
+    let login = match keyring.login(registry).await.ok().flatten() {
+        Some(Login::Password { user, password }) => {
+            json!({ "username": user, "password": password.expose(), "serveraddress": registry })
+        }
+        Some(Login::Token(token)) => json!({ "identitytoken": token.expose(), "serveraddress": registry }),
+        None => json!({}),
+    };
+    BASE64_URL_SAFE.encode(login.to_string())
 }

@@ -45,11 +45,15 @@ pub struct Running {
 impl Running {
     /// None once the script has ended.
     pub async fn next(&mut self) -> Result<Option<Bytes>> {
+        self.next_within(STALL_DEADLINE).await
+    }
+
+    async fn next_within(&mut self, patience: Duration) -> Result<Option<Bytes>> {
         if let Some(first) = self.first.take() {
             return Ok(Some(first));
         }
         let Some(lease) = &mut self.lease else { return Ok(None) };
-        let piece = timeout(STALL_DEADLINE, lease.shell.next()).await;
+        let piece = timeout(patience, lease.shell.next()).await;
         match self.checked(piece)? {
             Piece::Bytes(bytes) => Ok(Some(bytes)),
             Piece::End(code) => {
@@ -58,6 +62,11 @@ impl Running {
                 Ok(None)
             }
         }
+    }
+
+    /// For a script that may well be silent for long. The caller sets the deadline.
+    pub async fn next_patiently(&mut self) -> Result<Option<Bytes>> {
+        self.next_within(Duration::MAX).await
     }
 
     /// The exit code, once `next` has come to the end.

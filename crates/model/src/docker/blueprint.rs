@@ -10,10 +10,11 @@ use crate::Digest;
 const SHARED: &str = "container:";
 
 /// It holds nothing that changes while the container runs, so that approval can be bound to it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Blueprint {
     pub id: ContainerId,
     pub name: String,
+    /// Empty: whatever its reference stands for when it is made.
     pub image: Digest,
     pub is_running: bool,
     /// The body of the Engine's `create`. Other containers go by their names, which outlast their ids.
@@ -41,8 +42,11 @@ impl Blueprint {
             settings.remove("Hostname");
         }
         let links: Vec<String> = container.list("/HostConfig/Links").iter().filter_map(link).collect();
-        host.insert("Links".to_owned(), json!(links));
-        host.insert("Mounts".to_owned(), mounts(container).into());
+        for (name, list) in [("Links", json!(links)), ("Mounts", mounts(container).into())] {
+            if !list[0].is_null() {
+                host.insert(name.to_owned(), list);
+            }
+        }
         host.remove("VolumesFrom");
         settings.insert("HostConfig".to_owned(), host.into());
         Self {
@@ -53,6 +57,38 @@ impl Blueprint {
             settings: settings.into(),
             networks: networks(container),
         }
+    }
+
+    /// Leaves out what it has only from its image, so that another image's defaults can take their place.
+    pub fn without_defaults(mut self, image: &Value) -> Self {
+        let defaults = &image["Config"];
+        let published = self.settings["HostConfig"]["PortBindings"].clone();
+        // An entrypoint of its own has cancelled the image's command.
+        let has_own_entrypoint = self.settings["Entrypoint"] != defaults["Entrypoint"];
+        let Some(settings) = self.settings.as_object_mut() else { return self };
+        settings.retain(|key, own| match (key.as_str(), own) {
+            ("Env", Value::Array(all)) => {
+                all.retain(|entry| !defaults["Env"].as_array().is_some_and(|given| given.contains(entry)));
+                true
+            }
+            ("Labels" | "Volumes" | "ExposedPorts", Value::Object(all)) => {
+                all.retain(|name, value| defaults[key].get(name) != Some(value) || published.get(name).is_some());
+                true
+            }
+            ("Cmd", own) => has_own_entrypoint || *own != defaults[key],
+            ("Entrypoint" | "User" | "WorkingDir" | "StopSignal" | "Healthcheck" | "Shell" | "OnBuild", own) => {
+                *own != defaults[key]
+            }
+            _ => true,
+        });
+        self
+    }
+
+    /// The settings and the networks, as one value.
+    pub fn whole(&self) -> Value {
+        let mut whole = self.settings.clone();
+        whole["Networks"] = self.networks.clone().into();
+        whole
     }
 
     pub fn label(&self, name: &str) -> Option<&str> {

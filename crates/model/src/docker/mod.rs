@@ -9,6 +9,8 @@ mod path;
 mod ports;
 mod queries;
 mod reference;
+mod step;
+pub mod swarm;
 
 pub use blueprint::Blueprint;
 pub use container::{
@@ -18,3 +20,4 @@ pub use path::ApiPath;
 pub use ports::HostPort;
 pub use queries::{Exit, parse};
 pub use reference::{DOCKER_HUB, ImageReference, Repository};
+pub use step::{Archive, DockerStep, Leftover, differences};

@@ -1,11 +1,12 @@
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::docker::{Container, Phase};
+use crate::docker::{ApiPath, Container, Phase};
 use crate::files::{FileCondition, Hash};
 use crate::place::User;
 use crate::stacks::Member;
 use crate::system::{UnitName, UnitState};
-use crate::{ContainerId, Host, Result};
+use crate::{Code, ContainerId, Host, Result};
 
 /// A fact that must still hold when a plan's turn comes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -17,6 +18,14 @@ pub enum Condition {
         phase: Phase,
     },
     File(FileCondition),
+    /// What the Engine says at a route has this value at a JSON pointer. Null also stands for no such thing.
+    Field {
+        route: ApiPath,
+        pointer: String,
+        value: Value,
+        /// How it is said that it has not.
+        otherwise: String,
+    },
     Unit {
         name: UnitName,
         state: UnitState,
@@ -34,10 +43,25 @@ impl Condition {
         Self::Container { id: container.id.clone(), name: container.name().to_owned(), phase }
     }
 
+    pub fn field(route: ApiPath, pointer: &str, value: impl Into<Value>, otherwise: String) -> Self {
+        Self::Field { route, pointer: pointer.to_owned(), value: value.into(), otherwise }
+    }
+
     /// How the host differs from this fact, if it does.
     pub async fn difference(&self, host: &dyn Host) -> Result<Option<String>> {
         match self {
             Self::File(condition) => condition.difference(host).await,
+            Self::Field { route, pointer, value, otherwise } => {
+                let whole: Value = match host.json(route).await {
+                    Err(error) if error.code == Code::NotFound => Value::Null,
+                    whole => whole?,
+                };
+                let now = whole.pointer(pointer).unwrap_or(&Value::Null);
+                // Swarm adds a digest to an image's name.
+                let is_pinned =
+                    now.as_str().and_then(|text| text.split_once('@')).is_some_and(|(name, _)| value == name);
+                Ok((now != value && !is_pinned).then(|| otherwise.clone()))
+            }
             Self::Stack { name, members, .. } => {
                 let is_same = Member::all_of(name, &host.containers().await?) == *members;
                 Ok((!is_same).then(|| format!("the containers of stack {name} have changed")))

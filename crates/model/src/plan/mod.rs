@@ -13,6 +13,7 @@ pub use step::{Action, EngineCall, Method, Step};
 use serde::{Deserialize, Serialize};
 
 use crate::command::{Command, Origin};
+use crate::docker::{Blueprint, DockerStep};
 use crate::files::{FileChange, FileCondition};
 use crate::stacks::Release;
 use crate::system::UnitName;
@@ -57,6 +58,16 @@ pub enum Subject {
     Unit(UnitName),
     #[strum(to_string = "stack {0}")]
     Stack(String),
+    #[strum(to_string = "volume {0}")]
+    Volume(String),
+    #[strum(to_string = "image {0}")]
+    Image(String),
+    #[strum(to_string = "network {0}")]
+    Network(String),
+    #[strum(to_string = "service {0}")]
+    Service(String),
+    #[strum(to_string = "node {0}")]
+    Node(String),
     /// A shell command can act on anything there.
     #[strum(to_string = "the host")]
     Host,
@@ -72,11 +83,17 @@ pub enum Undo {
     Reverse { leaves: Vec<FileCondition> },
     /// A stack goes back to the files and containers that it had.
     Return(Box<Release>),
+    /// The container that the operation made gives way to this one, or to none.
+    Replace(Option<Box<Blueprint>>),
     /// The reason, as a clause that can follow "because".
     Impossible(String),
 }
 
 impl Undo {
+    pub fn impossible(because: &str) -> Self {
+        Self::Impossible(because.to_owned())
+    }
+
     /// For a plan that is itself an undo: its own undo is filled in when it is taken up.
     pub fn not_planned() -> Self {
         Self::Impossible("it is not planned yet".to_owned())
@@ -110,6 +127,39 @@ impl Plan {
             undoes: None,
             quiet_seconds: None,
         }
+    }
+
+    pub fn with(mut self, step: impl Into<Step>) -> Self {
+        self.steps.push(step.into());
+        self
+    }
+
+    pub fn requiring(mut self, condition: Condition) -> Self {
+        self.preconditions.push(condition);
+        self
+    }
+
+    pub fn undone_by(self, undo: Self) -> Self {
+        Self { undo: Undo::By(Box::new(undo)), ..self }
+    }
+
+    /// Several plans, approved as one.
+    pub fn together(host: &HostName, subject: Subject, summary: String, plans: Vec<Self>) -> Self {
+        let undo = Undo::impossible("each gets an operation of its own, which is undone by itself");
+        let mut whole = Self::new(host, subject, summary, undo);
+        for plan in &plans {
+            let subject = plan.subject.to_string();
+            let name = subject.split_once(' ').map_or("", |(_, name)| name);
+            whole.notes.extend(plan.notes.iter().map(|note| format!("{name}: {note}")));
+            whole.preconditions.extend(plan.preconditions.iter().cloned());
+        }
+        let hazards: Vec<Hazard> = plans.iter().flat_map(Self::hazards).cloned().collect();
+        whole.with(Step::from(Action::Each(plans)).risking(hazards))
+    }
+
+    /// A list of leftovers checks each entry as it goes, so more of them turning up does not make it stale.
+    pub fn is_fixed_list(&self) -> bool {
+        matches!(&self.steps[..], [Step { action: Action::Docker(DockerStep::Sweep(_)), .. }])
     }
 
     pub fn stage(&self, stage: Stage) -> &[Step] {

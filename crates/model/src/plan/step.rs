@@ -8,7 +8,8 @@ use serde_json::Value;
 use super::{Hazard, Plan};
 use crate::Digest;
 use crate::command::{Command, JobName, Origin};
-use crate::docker::{ApiPath, Container, Phase};
+use crate::docker::swarm::SwarmStep;
+use crate::docker::{ApiPath, Container, DockerStep, Phase};
 use crate::files::FileChange;
 use crate::place::{Place, User};
 use crate::stacks::StackStep;
@@ -57,6 +58,8 @@ pub enum Action {
     },
     File(FileChange),
     Stack(StackStep),
+    Docker(DockerStep),
+    Swarm(SwarmStep),
     /// Runs each plan as an operation of its own, one after the other, even if one fails.
     Each(Vec<Plan>),
     /// Drops the stored output of processes that have ended.
@@ -131,11 +134,37 @@ impl From<StackStep> for Step {
     }
 }
 
+impl From<DockerStep> for Step {
+    fn from(step: DockerStep) -> Self {
+        Action::Docker(step).into()
+    }
+}
+
+impl From<SwarmStep> for Step {
+    fn from(step: SwarmStep) -> Self {
+        Action::Swarm(step).into()
+    }
+}
+
+impl From<EngineCall> for Step {
+    fn from(call: EngineCall) -> Self {
+        Action::Engine(call).into()
+    }
+}
+
+impl Step {
+    pub fn risking(self, hazards: impl IntoIterator<Item = Hazard>) -> Self {
+        Self { hazards: hazards.into_iter().collect(), ..self }
+    }
+}
+
 impl Action {
     pub fn changes_host(&self) -> bool {
         match self {
             Self::Power { .. } | Self::Each(_) => true,
             Self::Stack(step) => step.changes_host(),
+            Self::Docker(step) => step.changes_host(),
+            Self::Swarm(step) => step.changes_host(),
             Self::AwaitUnit { .. } | Self::AwaitPower { .. } => false,
             Self::Run(command) => command.origin() != Origin::Read,
             Self::Engine(_) | Self::Cancel(_) | Self::Input { .. } | Self::Forget(_) | Self::File(_) => true,
@@ -148,7 +177,7 @@ impl Action {
         match self {
             Self::File(change) => change.is_resumable(),
             Self::Engine(_) | Self::Input { .. } => false,
-            Self::Stack(_) | Self::Each(_) => true,
+            Self::Stack(_) | Self::Docker(_) | Self::Swarm(_) | Self::Each(_) => true,
             Self::AwaitUnit { .. } | Self::Power { .. } | Self::AwaitPower { .. } => true,
             Self::AwaitContainer { .. } | Self::Cancel(_) | Self::Run(_) | Self::Forget(_) | Self::Read { .. } => true,
         }
@@ -158,6 +187,7 @@ impl Action {
         match self {
             Self::Power { place, .. } => Some(place),
             Self::AwaitUnit { .. } | Self::AwaitPower { .. } | Self::Stack(_) | Self::Each(_) => None,
+            Self::Docker(_) | Self::Swarm(_) => None,
             Self::Run(command) => Some(&command.start.place),
             Self::File(change) => Some(&change.place),
             Self::Input { place, .. } | Self::Read { place, .. } => Some(place),
@@ -172,7 +202,9 @@ impl Action {
     /// Also true where root is only how the settings say that Docker is reached.
     pub fn runs_as_root(&self) -> bool {
         match self {
-            Self::Run(command) | Self::Stack(StackStep::Compose { command, .. }) => command.start.is_as_root(),
+            Self::Run(command)
+            | Self::Stack(StackStep::Compose { command, .. })
+            | Self::Swarm(SwarmStep::Deploy { command, .. }) => command.start.is_as_root(),
             Self::Each(plans) => plans.iter().flat_map(Plan::all_steps).any(|step| step.action.runs_as_root()),
             other => other.place().is_some_and(|place| place.user == User::Root),
         }
@@ -201,17 +233,9 @@ impl Action {
 impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Engine(call) => {
-                let path = call.path.to_string();
-                let is_id = |part: &str| part.len() == 64 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
-                let parts = path.split_inclusive(['/', '?']).map(|part| match part.trim_end_matches(['/', '?']) {
-                    id if is_id(id) && path.starts_with("/containers/") => {
-                        format!("{}{}", &id[..12], &part[64..])
-                    }
-                    _ => part.to_owned(),
-                });
-                write!(f, "Docker API: {} {}", call.method, parts.collect::<String>())
-            }
+            Self::Engine(call) => call.fmt(f),
+            Self::Docker(step) => step.fmt(f),
+            Self::Swarm(step) => step.fmt(f),
             Self::AwaitContainer { name, phase: Some(phase), .. } => {
                 write!(f, "see that {name} is {phase}")
             }
@@ -229,5 +253,18 @@ impl fmt::Display for Action {
             Self::Forget(processes) => write!(f, "drop the output of {} processes that have ended", processes.len()),
             Self::Read { call, place } => write!(f, "read {place}: {call}"),
         }
+    }
+}
+
+impl fmt::Display for EngineCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let path = self.path.to_string();
+        let is_id = |part: &str| part.len() == 64 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let parts = path.split_inclusive(['/', '?']).map(|part| match part.trim_end_matches(['/', '?']) {
+            id if is_id(id) && !path.starts_with("/volumes/") => format!("{}{}", &id[..12], &part[64..]),
+            _ => part.to_owned(),
+        });
+        write!(f, "Docker API: {} {}", self.method, parts.collect::<String>())?;
+        self.body.iter().try_for_each(|body| write!(f, " {body}"))
     }
 }

@@ -58,6 +58,7 @@ pub struct Sidecar {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Verify {
+    /// Empty for containers of no stack, which `services` then names.
     pub stack: String,
     pub services: Vec<String>,
     /// Those of them for which even exit code 0 is a failure.

@@ -20,6 +20,7 @@ pub enum Cause {
     InvalidStack,
     MissingVariable,
     MissingImage,
+    NoSuitableNode,
     DeadNetworkParent,
     PortTaken,
     EmptyBindSource,

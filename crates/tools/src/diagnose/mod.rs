@@ -7,6 +7,7 @@ mod patient;
 mod program;
 mod rules;
 mod scope;
+mod swarm;
 
 use crate::prelude::*;
 use facts::Facts;
@@ -26,8 +27,28 @@ impl Tool for Diagnose {
         &[Toolset::Core, Toolset::Reach, Toolset::Docker, Toolset::Stacks, Toolset::Server];
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
-        let facts = Facts::gather(cx, given(&self.name)).await?;
-        let findings = rules::apply(&facts);
+        let (host, name) = (cx.host()?, given(&self.name));
+        let (facts, services) = tokio::join!(Facts::gather(cx, name), host.services());
+        let (services, named_host) = (services.unwrap_or_default(), (cx.server.hosts().len() > 1).then(|| host.name()));
+        let meant: Vec<_> =
+            services.iter().filter(|it| name.is_some() && (name == Some(it.name()) || name == it.stack())).collect();
+        if !meant.is_empty() {
+            let findings: Vec<_> = meant.iter().filter_map(|service| swarm::examine(named_host, service)).collect();
+            if findings.is_empty() {
+                return Ok(Answer::new(json!({ "healthy": "all its tasks run.", "findings": [] })).into());
+            }
+            return Ok(finding::report(findings, &cx.server.masker()).into());
+        }
+        let facts = facts?;
+        let mut findings = rules::apply(&facts);
+        if matches!(facts.scope, scope::Scope::Host) {
+            // Swarm keeps the containers of tasks that have ended, and deploys files that Compose has not.
+            let is_swarms = |subject: &str| {
+                services.iter().any(|it| subject.starts_with(&format!("{}.", it.name())) || it.stack() == Some(subject))
+            };
+            findings.retain(|it| it.cause < finding::Cause::StartFailed || !is_swarms(&it.subject));
+            findings.extend(services.iter().filter_map(|service| swarm::examine(named_host, service)));
+        }
         let unchecked = (!facts.unchecked.is_empty()).then(|| facts.unchecked.join("; "));
         if findings.is_empty() {
             let gaps = unchecked.map(|gaps| format!(" Not checked: {gaps}.")).unwrap_or_default();

@@ -5,9 +5,13 @@ use quaymaster_model::plan::{Action, Condition, EngineCall, Hazard, Resource, St
 use super::sizes;
 use crate::prelude::*;
 
+const GONE: &str = "a removed container is gone for good";
+const STOPS_ITSELF: &str = "Quaymaster runs in this container: once it stops, only a person can start it again";
+
 /// Start, stop, restart, pause, unpause, kill or remove a container. Its volumes are kept.
 #[derive(Deserialize, JsonSchema)]
 pub struct ContainerAction {
+    /// One, or a comma list.
     name: String,
     action: Verb,
     /// Seconds to stop before it is killed.
@@ -36,18 +40,59 @@ impl Tool for ContainerAction {
     const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Docker];
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
-        let host = cx.host()?;
-        let signal = self.signal()?;
-        let container = host.container(&self.name).await?;
+        let (host, signal) = (cx.host()?, self.signal()?);
+        let mut containers: Vec<Container> = Vec::new();
+        for name in self.name.split(',').filter(|name| !name.trim().is_empty() || self.name.trim().is_empty()) {
+            let container = host.container(name).await?;
+            if containers.iter().all(|known| known.id != container.id) {
+                containers.push(container);
+            }
+        }
+        let (mut plans, mut idle) = (Vec::new(), Vec::new());
+        for container in &containers {
+            match self.plan(host, container, signal.clone()).await? {
+                Some(plan) => plans.push((container.name(), plan)),
+                None => idle.push(container),
+            }
+        }
+        let names = crate::stacks::listed(plans.iter().map(|(name, _)| name));
+        let mut plans: Vec<Plan> = plans.into_iter().map(|(_, plan)| plan).collect();
+        let mut plan = match (plans.len(), idle.first()) {
+            (0, None) => return Err(Error::argument("`name` names no container.", "list_containers shows the names.")),
+            (0, Some(first)) => {
+                let names = crate::stacks::listed(idle.iter().map(|container| container.name()));
+                return Ok(
+                    Answer::new(json!({ "name": names, "state": first.state(), "note": "Nothing to do." })).into()
+                );
+            }
+            (1, _) => plans.remove(0),
+            _ => Plan::together(
+                host.name(),
+                Subject::Container(names.clone()),
+                format!("{} containers {names}", self.action),
+                plans,
+            ),
+        };
+        plan.notes
+            .extend(idle.iter().map(|container| format!("{} is {} already.", container.name(), container.state())));
+        Ok(plan.into())
+    }
+}
+
+/// For the undo of its creation.
+pub async fn removal(host: &dyn Host, container: &Container) -> Plan {
+    let planner = Planner { host, container, timeout: None, signal: None };
+    Plan { undo: Undo::impossible(GONE), ..planner.plan(Verb::Remove, container.state().phase()).await }
+}
+
+impl ContainerAction {
+    /// None if it is so already.
+    async fn plan(&self, host: &dyn Host, container: &Container, signal: Option<String>) -> Result<Option<Plan>> {
         let (name, phase) = (container.name(), container.state().phase());
         match (self.action, phase) {
             (Verb::Start | Verb::Unpause, Phase::Running)
             | (Verb::Stop | Verb::Kill, Phase::Stopped)
-            | (Verb::Pause, Phase::Paused) => {
-                return Ok(
-                    Answer::new(json!({ "name": name, "state": container.state(), "note": "Nothing to do." })).into()
-                );
-            }
+            | (Verb::Pause, Phase::Paused) => return Ok(None),
             (Verb::Start, Phase::Paused) => {
                 return Err(Error::new(Code::Conflict, format!("{name} is paused."), "Use unpause."));
             }
@@ -56,7 +101,7 @@ impl Tool for ContainerAction {
             }
             _ => {}
         }
-        let planner = Planner { host, container: &container, timeout: self.timeout, signal };
+        let planner = Planner { host, container, timeout: self.timeout, signal };
         let mut plan = planner.plan(self.action, phase).await;
         plan.undo = match planner.opposite(self.action, phase) {
             Ok((verb, from)) => {
@@ -64,11 +109,18 @@ impl Tool for ContainerAction {
             }
             Err(reason) => Undo::Impossible(reason.to_owned()),
         };
-        Ok(plan.into())
+        if phase == Phase::Running && super::is_own(host, container).await {
+            match (self.action, plan.steps.first_mut()) {
+                (Verb::Restart, _) => {
+                    plan.notes.push("Quaymaster runs in it, so the connection drops for a moment.".to_owned())
+                }
+                (_, Some(first)) => first.hazards.push(Hazard::Other(STOPS_ITSELF.to_owned())),
+                _ => {}
+            }
+        }
+        Ok(Some(plan))
     }
-}
 
-impl ContainerAction {
     /// A signal other than KILL, without its `SIG`.
     fn signal(&self) -> Result<Option<String>> {
         let Some(signal) = given(&self.signal).map(str::to_uppercase) else { return Ok(None) };
@@ -143,7 +195,7 @@ impl Planner<'_> {
             Verb::Pause => Ok((Verb::Unpause, Phase::Paused)),
             Verb::Unpause => Ok((Verb::Pause, Phase::Running)),
             Verb::Stop | Verb::Kill if !self.removes_itself() => Ok((Verb::Start, Phase::Stopped)),
-            Verb::Stop | Verb::Kill | Verb::Remove => Err("a removed container is gone for good"),
+            Verb::Stop | Verb::Kill | Verb::Remove => Err(GONE),
         }
     }
 

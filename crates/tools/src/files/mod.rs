@@ -17,6 +17,9 @@ mod write;
 
 use quaymaster_model::Definition;
 
+pub use list::FileLs;
+pub use read::FileRead;
+
 pub fn tools() -> Vec<Definition> {
     vec![
         Definition::of::<read::FileRead>(),

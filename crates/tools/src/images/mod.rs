@@ -1,7 +1,10 @@
 //! Image updates.
 
+mod change;
 mod due;
+mod local;
 mod origin;
+mod remote;
 mod report;
 mod standing;
 mod updates;
@@ -9,3 +12,23 @@ mod usage;
 
 pub use due::due;
 pub use updates::{CheckImageUpdates, ListImageUpdates};
+
+pub use local::tags_of;
+
+pub fn tools() -> Vec<quaymaster_model::Definition> {
+    use quaymaster_model::Definition;
+    vec![
+        Definition::of::<local::ListImages>(),
+        Definition::of::<local::InspectImage>(),
+        Definition::of::<local::ImageHistory>(),
+        Definition::of::<remote::PullImage>(),
+        Definition::of::<remote::PushImage>(),
+        Definition::of::<remote::ListRegistryTags>(),
+        Definition::of::<remote::ListRegistryRepositories>(),
+        Definition::of::<change::TagImage>(),
+        Definition::of::<change::RemoveImage>(),
+        Definition::of::<change::BuildImage>(),
+        Definition::of::<change::SaveImage>(),
+        Definition::of::<change::LoadImage>(),
+    ]
+}

@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use futures_util::future::{BoxFuture, Shared};
 use quaymaster_model::docker::{ApiPath, Container};
+use quaymaster_model::host::ByteStream;
 use quaymaster_text::logs::{Query, Reader};
 use quaymaster_text::mask::Masker;
 use tokio::time::{Instant, timeout_at};
@@ -107,29 +108,38 @@ impl<'a> Fetcher<'a> {
     }
 
     async fn read(&self, container: &Container, source: &str, lines: Option<usize>) -> Result<Reading> {
-        let path = ApiPath::new(["containers", container.id.as_str(), "logs"])
-            .query("stdout", 1)
-            .query("stderr", 1)
-            .query("timestamps", 1)
-            .query_if("tail", lines)
-            .time("since", self.query.since)
-            .time("until", self.query.until);
-        let framing = container.framing();
-        let mut chunks = self.host.stream(&path).await?;
-        let mut reader = Reader::new(source, framing, self.query, self.masker.clone().await);
-        let mut bytes = 0;
-        let timed_out = loop {
-            match timeout_at(self.deadline, chunks.next()).await {
-                Ok(Some(chunk)) if Instant::now() < self.deadline => {
-                    let chunk = chunk?;
-                    bytes += chunk.len();
-                    reader.feed(&chunk);
-                }
-                Ok(None) => break false,
-                _ => break true,
-            }
-        };
-        reader.end(timed_out);
+        let path = route("containers", container.id.as_str(), self.query).query_if("tail", lines);
+        let chunks = self.host.stream(&path).await?;
+        let mut reader = Reader::new(source, container.framing(), self.query, self.masker.clone().await);
+        let (bytes, timed_out) = drain(chunks, &mut reader, self.deadline).await?;
         Ok(Reading { reader, bytes, timed_out })
     }
+}
+
+/// `kind` is `containers` or `services`.
+pub fn route(kind: &str, id: &str, query: &Query) -> ApiPath {
+    let path = ApiPath::new([kind, id, "logs"]).query("stdout", 1).query("stderr", 1).query("timestamps", 1);
+    path.time("since", query.since).time("until", query.until)
+}
+
+/// Returns whether the time ran out first.
+pub async fn feed(host: &dyn Host, route: &ApiPath, reader: &mut Reader, deadline: Instant) -> Result<bool> {
+    Ok(drain(host.stream(route).await?, reader, deadline).await?.1)
+}
+
+async fn drain(mut chunks: ByteStream, reader: &mut Reader, deadline: Instant) -> Result<(usize, bool)> {
+    let mut bytes = 0;
+    let timed_out = loop {
+        match timeout_at(deadline, chunks.next()).await {
+            Ok(Some(chunk)) if Instant::now() < deadline => {
+                let chunk = chunk?;
+                bytes += chunk.len();
+                reader.feed(&chunk);
+            }
+            Ok(None) => break false,
+            _ => break true,
+        }
+    };
+    reader.end(timed_out);
+    Ok((bytes, timed_out))
 }

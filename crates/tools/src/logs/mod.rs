@@ -5,7 +5,7 @@ mod fetch;
 use futures_util::{FutureExt, StreamExt, stream};
 use jiff::Timestamp;
 use quaymaster_model::answer::BUDGET;
-use quaymaster_model::docker::{Container, SERVICE_LABEL, STACK_LABEL};
+use quaymaster_model::docker::{Container, Phase, SERVICE_LABEL, STACK_LABEL};
 use quaymaster_text::logs::{self, Query};
 use quaymaster_text::nearest::nearest;
 use regex::{Regex, RegexBuilder};
@@ -13,6 +13,7 @@ use regex::{Regex, RegexBuilder};
 use crate::prelude::*;
 use crate::time::moment;
 use fetch::{Extent, Fetcher};
+pub use fetch::{feed, route};
 
 const DEFAULT_TAIL: usize = 200;
 const MOST_AT_ONCE: usize = 8;
@@ -22,7 +23,7 @@ const FRAME: usize = 900;
 /// Logs of a container or a whole stack, in time order. Repeats fold into one line, and errors and stack traces are kept.
 #[derive(Deserialize, JsonSchema)]
 pub struct GetLogs {
-    /// A container or a stack.
+    /// A container, a stack, or * for all that run.
     name: String,
     service: Option<String>,
     /// Last lines; 0 for all. Default 200, or all that since, grep or level match.
@@ -63,7 +64,7 @@ impl From<Level> for logs::Level {
 impl Tool for GetLogs {
     const NAME: &'static str = "get_logs";
     const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::OneHost;
+    const REACH: Reach = Reach::Fleet;
     const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks, Toolset::Docker];
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
@@ -132,6 +133,14 @@ impl GetLogs {
     }
 
     async fn containers(&self, host: &dyn Host) -> Result<Vec<Container>> {
+        if self.name.trim() == "*" {
+            let all = host.containers().await?;
+            let running: Vec<_> = all.iter().filter(|one| one.state.phase() != Phase::Stopped).collect();
+            return match running[..] {
+                [] => Err(host.no_such("running container", "*", std::iter::empty())),
+                _ => host.inspect_all(&running).await,
+            };
+        }
         let Some(service) = given(&self.service) else {
             return host.container_or_stack(&self.name).await;
         };

@@ -40,6 +40,9 @@ impl Tool for UndoOperation {
             Undo::By(undo) => *undo,
             Undo::Reverse { leaves } => return Ok(files::reverse(cx.server, id, &original, &leaves).await?.into()),
             Undo::Return(release) => return Ok(crate::stacks::undo(cx.server, &operation, *release).await?.into()),
+            Undo::Replace(earlier) => {
+                return Ok(crate::docker::undo(cx, &operation, earlier.map(|it| *it)).await?.into());
+            }
             Undo::Impossible(reason) => return Err(cannot(&reason, "Make a new change instead.")),
         };
         let host = cx.server.host(&undo.host)?;

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use quaymaster_model::docker::{Phase, SERVICE_LABEL};
-use quaymaster_model::plan::{Action, Step, Subject, Undo};
+use quaymaster_model::plan::Subject;
 use quaymaster_model::{ContainerId, Plan};
 
 use super::deploy::{self, Deploy, Options, Rollback};
@@ -32,6 +32,9 @@ pub struct StackAction {
     remove_volumes: bool,
     /// auto keeps a new image that has run on stored data.
     rollback: Option<Rollback>,
+    /// Archive its volumes first, so that a failure rolls back data too.
+    #[serde(default)]
+    backup: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema, strum::Display)]
@@ -92,7 +95,11 @@ impl Tool for StackAction {
         let mut plan = match plans.len() {
             0 => return Ok(Answer::new(json!({ "note": notes })).into()),
             1 => plans.remove(0),
-            _ => together(host, self.action, plans),
+            _ => {
+                let names = listed(plans.iter().filter_map(|plan| plan.stack.as_ref()));
+                let summary = format!("Run {} on stacks {names}", self.action);
+                Plan::together(host.name(), Subject::Stack(names), summary, plans)
+            }
         };
         plan.notes.extend(notes);
         Ok(plan.into())
@@ -106,6 +113,7 @@ impl StackAction {
             ("build", self.build, deploys),
             ("pull", self.pull, deploys || matches!(self.action, Verb::Pull | Verb::PullUpdates)),
             ("force_recreate", self.force_recreate, deploys),
+            ("backup", self.backup, deploys),
             ("remove_volumes", self.remove_volumes, self.action == Verb::Down),
         ];
         match options.into_iter().find(|&(_, is_set, fits)| is_set && !fits) {
@@ -161,6 +169,7 @@ impl StackAction {
             pull: self.pull || self.action != Verb::Deploy,
             force_recreate: self.force_recreate,
             rollback: self.rollback.unwrap_or_default(),
+            backup: self.backup,
         };
         let plan = match self.action {
             Verb::Pull | Verb::PullUpdates => {
@@ -200,22 +209,6 @@ impl StackAction {
     }
 }
 
-fn together(host: &dyn Host, verb: Verb, plans: Vec<Plan>) -> Plan {
-    let names = listed(plans.iter().filter_map(|plan| plan.stack.as_ref()));
-    let undo = Undo::Impossible("each stack gets an operation of its own, which is undone by itself".to_owned());
-    let mut whole =
-        Plan::new(host.name(), Subject::Stack(names.clone()), format!("Run {verb} on stacks {names}"), undo);
-    for plan in &plans {
-        let stack = plan.stack.as_deref().unwrap_or_default();
-        whole.notes.extend(plan.notes.iter().map(|note| format!("{stack}: {note}")));
-        whole.preconditions.extend(plan.preconditions.iter().cloned());
-    }
-    whole
-        .steps
-        .push(Step { hazards: plans.iter().flat_map(Plan::hazards).cloned().collect(), action: Action::Each(plans) });
-    whole
-}
-
 /// Start, stop, restart, recreate, pull or update one service of a stack.
 #[derive(Deserialize, JsonSchema)]
 pub struct ServiceAction {
@@ -223,6 +216,8 @@ pub struct ServiceAction {
     service: String,
     action: ServiceVerb,
     rollback: Option<Rollback>,
+    #[serde(default)]
+    backup: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -266,6 +261,7 @@ impl Tool for ServiceAction {
             force_recreate,
             remove_volumes: false,
             rollback,
+            backup: self.backup,
         }
         .call(cx)
         .await

@@ -26,7 +26,7 @@ pub struct Config {
     pub unset: BTreeSet<String>,
     /// The services that run without being named.
     pub usual: Vec<String>,
-    variables: HashMap<String, String>,
+    pub variables: HashMap<String, String>,
 }
 
 /// How a stack's containers stand to its files. A service that is in neither list has other settings.

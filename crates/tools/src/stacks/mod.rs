@@ -27,11 +27,13 @@ use quaymaster_model::{Code, Definition, Error, Result};
 
 pub use checkup::{Checkup, check_up};
 pub use complaints::regex;
-pub use deploy::undo;
+pub use config::Config;
+pub use deploy::{Rollback, dependants, downgrade, undo};
 pub use edit::check_file_change;
 pub use find::Stack;
 pub use read::preflight;
-pub use shape::power_of;
+pub use risks::{Risks, size};
+pub use shape::{Shape, Source, power_of};
 
 pub fn tools() -> Vec<Definition> {
     vec![

@@ -126,6 +126,12 @@ impl Shape {
             .map(|(target, mount)| (target.as_str(), &mount.source))
     }
 
+    pub fn volumes(&self) -> impl Iterator<Item = &str> {
+        self.mounts
+            .values()
+            .filter_map(|mount| if let Source::Volume(name) = &mount.source { Some(name.as_str()) } else { None })
+    }
+
     fn mount(&mut self, target: &str, source: Source, is_writable: bool) {
         let source = if let Source::Bind(at) = source { Source::Bind(path::normal("/", &at)) } else { source };
         if let Source::Bind(at) = &source {

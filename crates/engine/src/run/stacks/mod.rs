@@ -8,8 +8,9 @@ mod verify;
 use std::time::Duration;
 
 use quaymaster_hosts::Connection;
+use quaymaster_model::docker::swarm::SwarmStep;
 use quaymaster_model::files::{Change, FileChange, Kind, MOST_BYTES};
-use quaymaster_model::plan::{EngineCall, Stage};
+use quaymaster_model::plan::{Action, EngineCall, Stage};
 use quaymaster_model::stacks::StackStep;
 use quaymaster_model::{Changed, Code, Error, Host, Result};
 use tokio::time::{Instant, sleep};
@@ -22,23 +23,30 @@ const LONGEST_OUT_OF_TOUCH: Duration = Duration::from_secs(3600);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 impl Runner<'_> {
-    /// Once a stack has begun to change, a lost connection is waited out rather than left half done.
-    pub(super) async fn stack_step(
+    /// Once containers have begun to change, a lost connection is waited out rather than left half done.
+    pub(super) async fn persevere(
         &mut self,
         host: &Connection,
-        step: &StackStep,
+        action: &Action,
         mut resumed: bool,
         cancel: &CancellationToken,
     ) -> Result<Option<String>> {
         let mut lost_at = None;
         loop {
-            let error = match self.try_stack_step(host, step, resumed, cancel).await {
+            let attempt = match action {
+                Action::Stack(step) => self.try_stack_step(host, step, resumed, cancel).await,
+                Action::Docker(step) => self.docker_step(host, step, resumed, cancel).await,
+                Action::Swarm(step) => self.swarm_step(host, step, resumed, cancel).await,
+                _ => Err(Error::internal("this step cannot be tried again")),
+            };
+            let error = match attempt {
                 Err(error) if matches!(error.code, Code::Timeout | Code::HostUnreachable | Code::DockerUnavailable) => {
                     error
                 }
                 done => return done,
             };
-            let is_job = matches!(step, StackStep::Compose { .. });
+            let is_job =
+                matches!(action, Action::Stack(StackStep::Compose { .. }) | Action::Swarm(SwarmStep::Deploy { .. }));
             let waited = lost_at.get_or_insert_with(Instant::now).elapsed();
             let has_begun = self.operation.changed != Changed::No;
             if !has_begun || (is_job && error.changed != Changed::No) || waited > LONGEST_OUT_OF_TOUCH {
@@ -50,6 +58,18 @@ impl Runner<'_> {
             cancel.run_until_cancelled(sleep(pause)).await.ok_or_else(cancelled)?;
             resumed |= !is_job;
         }
+    }
+
+    /// Ends the putting back, if there are any services that have run a new image on their data.
+    pub(super) fn keep(&self, migrated: &[String]) -> Result<Option<String>> {
+        if migrated.is_empty() {
+            return Ok(None);
+        }
+        Err(Error::new(
+            Code::Conflict,
+            format!("a new image of {} has run on stored data, and may have migrated it.", migrated.join(", ")),
+            format!("undo_operation(id={}) goes back all the same, as a destructive change.", self.operation.id),
+        ))
     }
 
     async fn try_stack_step(
@@ -69,17 +89,7 @@ impl Runner<'_> {
                 let is_rollback = self.operation.position.is_some_and(|at| at.stage == Stage::OnFailure);
                 Ok(Some(if is_rollback { format!("Rolled back: {standing}") } else { standing }))
             }
-            StackStep::KeepIfMigrated { stack, images } => match containers::migrated(host, stack, images).await?[..] {
-                [] => Ok(None),
-                ref services => Err(Error::new(
-                    Code::Conflict,
-                    format!("a new image of {} has run on stored data, and may have migrated it.", services.join(", ")),
-                    format!(
-                        "undo_operation(id={}) goes back all the same, as a destructive change.",
-                        self.operation.id
-                    ),
-                )),
-            },
+            StackStep::KeepIfMigrated { stack, images } => self.keep(&containers::migrated(host, stack, images).await?),
             StackStep::PutBack(change) => put_back(host, change, resumed).await,
             StackStep::Tag { image, reference } => host.send(&EngineCall::tag(image, reference)).await.map(|_| None),
             StackStep::Discard { stack, services } => containers::discard(host, stack, services).await,

@@ -80,7 +80,11 @@ impl Watch<'_> {
             *seen = (started.to_owned(), now);
         }
         let (up_for, restarts) = (now - seen.1, container.number("/RestartCount").unwrap_or(0));
-        let is_lasting = self.wanted.lasting.iter().any(|service| container.label(SERVICE_LABEL) == Some(service));
+        let is_lasting = self
+            .wanted
+            .lasting
+            .iter()
+            .any(|service| container.label(SERVICE_LABEL).unwrap_or(container.name()) == service);
         let exited = |problem| Standing::Failed(Code::ContainerExited, problem);
         let has_had_grace = restarts >= MOST_RESTARTS && self.last_starting.elapsed() >= RESTART_GRACE;
         match (container.state(), container.health(), container.exit_code()) {
@@ -124,8 +128,9 @@ fn out_of_memory(container: &Container) -> &'static str {
 pub async fn members(host: &dyn Host, stack: &str, services: Option<&[String]>) -> Result<Vec<Container>> {
     let all = host.containers().await?;
     let is_wanted = |one: &&Listed| {
-        let service = one.label(SERVICE_LABEL).unwrap_or_default();
-        one.stack() == Some(stack) && services.is_none_or(|services| services.iter().any(|name| name == service))
+        let service = one.label(SERVICE_LABEL).unwrap_or(one.name());
+        one.stack().unwrap_or_default() == stack
+            && services.is_none_or(|services| services.iter().any(|name| name == service))
     };
     let mut own: Vec<&Listed> = all.iter().filter(is_wanted).collect();
     own.sort_by_key(|one| one.name());

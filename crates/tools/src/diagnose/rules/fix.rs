@@ -5,14 +5,17 @@ use quaymaster_model::docker::{Container, SERVICE_LABEL, STACK_LABEL};
 use crate::diagnose::facts::Facts;
 use crate::prelude::*;
 
+/// A null stands for what the caller must fill in.
+pub fn call(host: Option<&quaymaster_model::HostName>, tool: &str, arguments: Value) -> String {
+    let host = host.map(|host| format!("host=\"{host}\""));
+    let own = arguments.as_object().into_iter().flatten();
+    let own = own.map(|(name, value)| if value.is_null() { format!("{name}=…") } else { format!("{name}={value}") });
+    format!("{tool}({})", host.into_iter().chain(own).collect::<Vec<_>>().join(", "))
+}
+
 impl Facts {
-    /// A null stands for what the caller must fill in.
     pub fn call(&self, tool: &str, arguments: Value) -> String {
-        let host = self.host.iter().map(|host| format!("host=\"{host}\""));
-        let own = arguments.as_object().into_iter().flatten();
-        let own =
-            own.map(|(name, value)| if value.is_null() { format!("{name}=…") } else { format!("{name}={value}") });
-        format!("{tool}({})", host.chain(own).collect::<Vec<_>>().join(", "))
+        call(self.host.as_ref(), tool, arguments)
     }
 
     pub fn act(&self, container: &Container, action: &str) -> String {
@@ -40,11 +43,7 @@ impl Facts {
     pub fn reconfigure(&self, container: &Container, change: &str) -> String {
         match self.service_of(container) {
             Some((stack, service)) => self.edit_stack(stack, &format!("{change}, for {service}")),
-            None => format!(
-                "{} to make {} again, and {change}",
-                self.call("docker_cli", json!({ "args": null })),
-                container.name()
-            ),
+            None => format!("{} to {change}", self.call("update_container", json!({ "name": container.name() }))),
         }
     }
 
@@ -53,7 +52,7 @@ impl Facts {
             Some((stack, service)) => {
                 self.call("service_action", json!({ "name": stack, "service": service, "action": "recreate" }))
             }
-            None => self.reconfigure(container, "change nothing"),
+            None => self.call("update_container", json!({ "name": container.name() })),
         }
     }
 

@@ -15,6 +15,7 @@ use quaymaster_model::ContainerId;
 use super::facts::Facts;
 use super::finding::{Cause, Finding, Weight};
 use super::patient::Patient;
+pub use fix::call;
 pub use storage::{IS_DENIED, IS_OUT_OF_SPACE, is_unlimited};
 
 type Rule = fn(&Facts, &Patient) -> Option<Finding>;

@@ -123,8 +123,7 @@ pub fn peer_on_other_network(facts: &Facts, patient: &Patient) -> Option<Finding
                 _ => format!("put it on one user-defined network with {}", peer.name()),
             };
             let fix = match change.strip_prefix("join network ").filter(|_| facts.service_of(container).is_none()) {
-                Some(network) => facts
-                    .call("docker_cli", json!({ "args": format!("network connect {network} {}", container.name()) })),
+                Some(network) => facts.call("connect_network", json!({ "name": container.name(), "network": network })),
                 None => facts.reconfigure(container, &change),
             };
             let problem =

@@ -108,11 +108,9 @@ pub fn out_of_memory(facts: &Facts, patient: &Patient) -> Option<Finding> {
     let (problem, fix) = match container.number("/HostConfig/Memory").map(i64::unsigned_abs) {
         Some(limit) => {
             let raised = format!("{}m", (limit >> 20).max(3) * 2);
-            let update =
-                json!({ "args": format!("update --memory {raised} --memory-swap {raised} {}", container.name()) });
             let fix = match facts.service_of(container) {
                 Some(_) => facts.reconfigure(container, &format!("raise the memory limit, say to {raised}")),
-                None => facts.call("docker_cli", update),
+                None => facts.call("set_container_limits", json!({ "name": container.name(), "memory": raised })),
             };
             (format!("Killed for going over its memory limit of {}.", units::bytes(limit)), fix)
         }

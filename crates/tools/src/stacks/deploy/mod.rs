@@ -11,14 +11,14 @@ use std::collections::BTreeMap;
 
 use quaymaster_model::Digest;
 use quaymaster_model::Plan;
-use quaymaster_model::docker::{Blueprint, Container, Listed, Phase, SERVICE_LABEL};
+use quaymaster_model::docker::{Archive, Blueprint, Container, DockerStep, Listed, Phase, SERVICE_LABEL};
 use quaymaster_model::files::{Expected, FileCondition, Hash};
 use quaymaster_model::plan::{Condition, Hazard, Step, Undo};
 use quaymaster_model::stacks::{Member, Project, Release, StackStep, Verify};
 
 pub use baseline::unchanged_files;
 pub use pulling::pull;
-pub use way_back::undo;
+pub use way_back::{dependants, downgrade, undo};
 
 use super::commands::Commands;
 use super::config::{Config, Service};
@@ -43,6 +43,7 @@ pub struct Options {
     pub pull: bool,
     pub force_recreate: bool,
     pub rollback: Rollback,
+    pub backup: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -69,6 +70,8 @@ pub struct Deploy<'a> {
     baseline: Baseline,
     images: Images,
     commands: Commands,
+    /// Empty unless a backup is asked for.
+    archives: Vec<Archive>,
 }
 
 impl<'a> Deploy<'a> {
@@ -83,7 +86,12 @@ impl<'a> Deploy<'a> {
         deploy.check_obstacles(&fates).await?;
 
         let mut risks = Risks::default();
-        let migrating = deploy.weigh(cx, &configs, &mut risks).await?;
+        let mut migrating = deploy.weigh(cx, &configs, &mut risks).await?;
+        if options.backup {
+            let is_saved = |one: &&Container| crate::volumes::unsaved(one).is_empty();
+            migrating.retain(|service, _| !deploy.containers_of(service).iter().all(is_saved));
+            plan.notes.extend(deploy.containers.iter().filter_map(crate::volumes::unsaved_note));
+        }
         edit.check_name(host, &mut risks).await?;
         let (hazards, notes) = risks.finish(host).await?;
         plan.notes.extend(deploy.weigh_layers(&fates).await);
@@ -144,7 +152,21 @@ impl<'a> Deploy<'a> {
             Images::of(host, &scope),
             Commands::new(host, &project.name, &stack.scene.containers),
         )?;
-        Ok(Self { host, stack, options, project, config, scope, orphans, containers, baseline, images, commands })
+        let archives = if options.backup { crate::volumes::snapshot(cx, &containers).await? } else { Vec::new() };
+        Ok(Self {
+            host,
+            stack,
+            options,
+            project,
+            config,
+            scope,
+            orphans,
+            containers,
+            baseline,
+            images,
+            commands,
+            archives,
+        })
     }
 
     fn containers_of(&self, service: &str) -> Vec<&Container> {
@@ -176,6 +198,9 @@ impl<'a> Deploy<'a> {
         let built: Vec<String> = self.scope.iter().filter(|it| it.is_built()).map(|it| it.name.to_owned()).collect();
         if options.build && !built.is_empty() {
             plan.steps.push(commands.on_files(project, if options.pull { "build --pull" } else { "build" }, &built));
+        }
+        if !self.archives.is_empty() {
+            plan.steps.push(DockerStep::Snapshot(self.archives.clone()).into());
         }
         let mut removal = None;
         if !self.orphans.is_empty() {
@@ -222,7 +247,8 @@ impl<'a> Deploy<'a> {
             (was_running || !service.list("ports").is_empty()) && !service.is_awaited_to_finish()
         };
         let lasting = self.scope.iter().filter(is_lasting).map(|service| service.name.to_owned()).collect();
-        let running = self.containers.iter().filter(|one| one.state().phase() != Phase::Stopped);
+        let running =
+            self.containers.iter().filter(|one| one.state().phase() != Phase::Stopped && self.archives.is_empty());
         let spared = running.map(|one| one.id.clone()).collect();
         plan.check
             .push(StackStep::Verify(Verify { stack: project.name.clone(), services: names, lasting, spared }).into());
@@ -255,6 +281,9 @@ impl<'a> Deploy<'a> {
             WayBack { host: self.host, all: &self.stack.scene.containers, commands: &self.commands, moving, ill };
         let (mut steps, verify) = way_back.steps(&release, &self.project.name).await?;
         steps.extend(verify);
+        if !self.archives.is_empty() {
+            steps.insert(0, DockerStep::Rewind(self.archives.clone()).into());
+        }
         let services = listed(migrating.keys());
         let note = match self.options.rollback {
             Rollback::Never => "If it fails, nothing is put back.".to_owned(),

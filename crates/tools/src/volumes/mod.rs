@@ -1,0 +1,119 @@
+//! Volumes.
+
+mod archives;
+mod change;
+mod read;
+
+use quaymaster_model::Definition;
+use quaymaster_model::docker::{ApiPath, HELPER_LABEL, STACK_LABEL};
+use quaymaster_model::files::check_tree;
+use quaymaster_model::place::{Place, User};
+use quaymaster_model::plan::{Hazard, Resource};
+
+pub use archives::{snapshot, stamp, unsaved, unsaved_note};
+
+use crate::prelude::*;
+
+pub fn tools() -> Vec<Definition> {
+    vec![
+        Definition::of::<read::ListVolumes>(),
+        Definition::of::<read::InspectVolume>(),
+        Definition::of::<read::BrowseVolume>(),
+        Definition::of::<read::ReadVolumeFile>(),
+        Definition::of::<change::CreateVolume>(),
+        Definition::of::<change::CloneVolume>(),
+        Definition::of::<change::RemoveVolume>(),
+        Definition::of::<archives::BackupVolume>(),
+        Definition::of::<archives::RestoreVolume>(),
+    ]
+}
+
+pub async fn all(host: &dyn Host) -> Result<Vec<Value>> {
+    let mut volumes: Vec<Value> =
+        each(&host.json::<Value>(&ApiPath::new(["volumes"])).await?["Volumes"]).cloned().collect();
+    volumes.sort_by(|a, b| text(&a["Name"]).cmp(text(&b["Name"])));
+    Ok(volumes)
+}
+
+/// By its name, or by the start of an anonymous one's.
+pub async fn find(host: &dyn Host, name: &str) -> Result<Value> {
+    let (all, name) = (all(host).await?, name.trim());
+    let by_start = || {
+        all.iter().find(|it| name.len() >= 12 && text(&it["Name"]).len() == 64 && text(&it["Name"]).starts_with(name))
+    };
+    all.iter().find(|volume| volume["Name"] == name).or_else(by_start).cloned().ok_or_else(|| {
+        let near = quaymaster_text::nearest::nearest(name, all.iter().map(|volume| text(&volume["Name"])));
+        Error::new(
+            Code::VolumeNotFound,
+            format!("{} has no volume `{name}`.", host.name()),
+            near.or("list_volumes shows them."),
+        )
+    })
+}
+
+/// The Engine's whole list of containers, with their mounts and networks.
+pub struct Users(pub Vec<Value>);
+
+impl Users {
+    pub async fn read(host: &dyn Host) -> Result<Self> {
+        let mut all: Vec<Value> = host.json(&ApiPath::new(["containers", "json"]).query("all", 1)).await?;
+        all.retain(|container| container["Labels"][HELPER_LABEL].is_null());
+        all.sort_by(|a, b| name_of(a).cmp(name_of(b)));
+        Ok(Self(all))
+    }
+
+    pub fn of(&self, volume: &str) -> impl Iterator<Item = &Value> {
+        self.0.iter().filter(move |container| each(&container["Mounts"]).any(|mount| mount["Name"] == volume))
+    }
+
+    pub fn names(&self, volume: &str) -> Vec<&str> {
+        self.of(volume).map(name_of).collect()
+    }
+
+    pub fn running(&self, volume: &str) -> Vec<&str> {
+        self.of(volume).filter(|container| !is_stopped(container)).map(name_of).collect()
+    }
+}
+
+pub fn name_of(container: &Value) -> &str {
+    each(&container["Names"])
+        .map(|name| text(name).trim_start_matches('/'))
+        .find(|name| !name.contains('/'))
+        .unwrap_or_default()
+}
+
+pub fn is_stopped(container: &Value) -> bool {
+    matches!(text(&container["State"]), "exited" | "created" | "dead" | "stopped" | "configured")
+}
+
+pub fn loss_of(volume: &Value, bytes: Option<u64>) -> Hazard {
+    let stack = volume["Labels"][STACK_LABEL].as_str().map(str::to_owned);
+    Hazard::Removes { resource: Resource::Volume(text(&volume["Name"]).to_owned()), stack, bytes }
+}
+
+/// A volume can be any folder or disk of the host under another name.
+pub async fn device_hazard(cx: &Context<'_>, name: &str, options: &Value) -> Result<Option<Hazard>> {
+    let Some(device) = options["device"].as_str().filter(|device| device.starts_with('/')) else { return Ok(None) };
+    let (host, place) = (cx.host()?, Place::host(User::Docker));
+    let located = host.files(&place, None).locate(device, quaymaster_model::files::Links::Follow).await;
+    let device = located.map_or(device.to_owned(), |located| located.path);
+    let is_fenced = check_tree(&cx.server.fence(host.name(), &place).await?, &device).is_err();
+    let power =
+        crate::stacks::power_of(&device, true).or(is_fenced.then(|| format!("{device}, which file tools keep out of")));
+    Ok(power.map(|power| Hazard::Other(format!("volume {name} gives {power}"))))
+}
+
+/// For a volume whose files Quaymaster itself is to read or write.
+async fn find_open(cx: &Context<'_>, name: &str) -> Result<Value> {
+    let volume = find(cx.host()?, name).await?;
+    let own = text(&volume["Name"]);
+    let holds_own_state = match cx.host()?.compose().own_container() {
+        Some(id) => Users::read(cx.host()?).await?.of(own).any(|user| user["Id"] == id.as_str()),
+        None => false,
+    };
+    let refusal = device_hazard(cx, own, &volume["Options"]).await?.map(|hazard| hazard.to_string());
+    match refusal.or(holds_own_state.then(|| format!("volume {own} is Quaymaster's own"))) {
+        Some(why) => Err(Error::new(Code::Protected, format!("This is refused, as {why}."), "Tell the user.")),
+        None => Ok(volume),
+    }
+}
