@@ -20,6 +20,8 @@ pub const PAGES: &[Page] = pages![
     "calls",
     "approval",
     "containers",
+    "docker",
+    "swarm",
     "stacks",
     "stack-variables",
     "image-updates",

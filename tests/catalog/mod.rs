@@ -1,6 +1,7 @@
 //! Promises that hold for every tool. Each test takes the tools from the server, so new ones are covered too.
 
 mod calls;
+mod examples;
 mod safety;
 mod schemas;
 mod world;

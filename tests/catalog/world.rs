@@ -1,6 +1,8 @@
 //! A small world with secrets planted in it, and calls of every tool that aim at it.
 
+use super::examples;
 use crate::support::lab::{self, IDLE, unique};
+use crate::support::spare::Spare;
 use crate::support::systemd::Systemd;
 use crate::support::*;
 
@@ -26,14 +28,19 @@ pub struct World {
     /// A command that waits for input, and copies it to a file.
     process: String,
     _systemd: Systemd,
+    spare: Spare,
 }
 
 impl World {
     pub fn new() -> Self {
-        let user = User::new()
+        // Its own, since every tool is called, and some of them prune.
+        let spare = Spare::manager();
+        let engine = spare.engine();
+        let user = User::on(engine)
             .with("QUAYMASTER_TOOLSETS", "all")
             .with("QUAYMASTER_LOG_LEVEL", "trace")
             .with("QUAYMASTER_STACKS_DIR", "~/stacks")
+            .with("QUAYMASTER_HELPER_IMAGE", "lab/busybox")
             .with("BACKUP_PASSWORD", IN_OWN_SETTINGS);
         let hosts = format!("local=local,{SYSTEM_HOST}=ssh://ops@{}", lab::variable("QM_LAB_SYSTEMD"));
         let user = user
@@ -43,7 +50,7 @@ impl World {
         let folder = user.write("stack/.env", format!("API_TOKEN={IN_ENV_FILE}\n")).parent().unwrap().to_owned();
         let all = SECRETS.join(" ");
         let on_disk = unique("files");
-        Engine::Local.docker(&["tag", "lab/busybox", &format!("{}/world:1.0", registry::REGISTRY)]);
+        engine.docker(&["tag", "lab/busybox", &format!("{}/world:1.0", registry::REGISTRY)]);
         let settings =
             "image: '127.0.0.1:5000/world:1.0', env_file: .env, network_mode: none, command: [sh, -c, 'env; exit 1']";
         user.write(&format!("stacks/{on_disk}/compose.yaml"), format!("services:\n  app: {{{settings}}}\n"));
@@ -61,10 +68,12 @@ impl World {
             ];
             let script = format!("mkdir /work; echo tried {all} >/work/notes; echo ERROR tried {all}; {IDLE}");
             let command = ["lab/busybox", "sh", "-c", &script, "--requirepass", IN_ARGUMENTS];
-            Engine::Local.run_image(&options.iter().map(String::as_str).chain(command).collect::<Vec<_>>())
+            engine.run_image(&options.iter().map(String::as_str).chain(command).collect::<Vec<_>>())
         };
         let (running, stopped) = (member("app"), member("db"));
         eventually("a health check", || running.field("State.Health.Log") != "[]");
+
+        examples::furnish(engine, &user, &all);
 
         // Made from the shell, so that to an MCP client they are somebody else's.
         let name = format!("name={}", stopped.name);
@@ -80,13 +89,14 @@ impl World {
             on_disk,
             running,
             stopped,
-            _bystander: Engine::Local.created(
+            _bystander: engine.created(
                 &[&format!("--env=DB_PASSWORD={IN_ENVIRONMENT}")],
                 &format!("server --requirepass {IN_ARGUMENTS}"),
             ),
             operations: vec![done, pending],
             process,
             _systemd: Systemd::shared(),
+            spare,
         }
     }
 
@@ -98,14 +108,28 @@ impl World {
 
     /// All that a tool could change here.
     pub fn snapshot(&self) -> String {
+        let engine = self.spare.engine();
+        let listed = ["image", "volume", "network", "service"].map(|kind| {
+            engine
+                .docker(&[kind, "ls", "--quiet"])
+                .lines()
+                .map(str::to_owned)
+                .collect::<std::collections::BTreeSet<_>>()
+        });
+        let specs = engine.docker(&[
+            "inspect",
+            "--format={{json .Spec}}",
+            "herd_app",
+            &engine.docker(&["node", "ls", "--quiet"]),
+        ]);
         let describe = |container: &Container| {
             ["Id", "Name", "State.Status", "State.StartedAt"].map(|field| container.field(field))
         };
         let pending = self.user.run(&["call", "get_operation", &format!("id={}", self.operations[1])]);
-        let inside = Engine::Local.docker(&["exec", &self.running.name, "sh", "-c", "ls -lR /work; cat /work/*"]);
+        let inside = engine.docker(&["exec", &self.running.name, "sh", "-c", "ls -lR /work; cat /work/*"]);
         let listing = self.user.program("ls").args(["-lAR", "--full-time", "stack", "stacks"]).output().unwrap();
-        let deployed = Engine::Local.docker(&["ps", "--all", "--quiet", &format!("--filter=name={}", self.on_disk)]);
-        let files = (listing.stdout, deployed, inside);
+        let deployed = engine.docker(&["ps", "--all", "--quiet", &format!("--filter=name={}", self.on_disk)]);
+        let files = (listing.stdout, deployed, inside, listed, specs);
         format!("{:?}", (describe(&self.running), describe(&self.stopped), pending.field("state"), files))
     }
 
@@ -150,6 +174,9 @@ impl World {
     /// Every mix of the tool's required arguments, alone and with each optional one.
     fn arguments(&self, tool: &Value) -> Vec<Value> {
         let schema = &tool["inputSchema"];
+        if let Some(example) = examples::of(tool["name"].as_str().unwrap(), self.spare.engine()) {
+            return vec![example];
+        }
         let with = |calls: &[Value], name: &str, samples: &[Value]| -> Vec<Value> {
             let extend = |(call, sample): (&Value, &Value)| {
                 let mut call = call.clone();

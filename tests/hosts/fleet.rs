@@ -61,3 +61,27 @@ fn a_change_must_name_one_host() {
     pause(json!("new")).succeeded();
     assert_eq!(container.state(), "paused");
 }
+
+#[test]
+fn lists_stats_logs_updates_and_diagnoses_span_the_fleet_past_a_host_that_hangs() {
+    let (spare, other, mute) =
+        (spare::Spare::docker(), spare::Spare::docker(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let _talkers =
+        [&spare, &other].map(|it| it.engine().run(&["--volume=/data"], &format!("echo needle; {}", lab::IDLE)));
+    let hosts = format!(
+        "one={},two={},mute=http://{}",
+        spare.engine().address(),
+        other.engine().address(),
+        mute.local_addr().unwrap()
+    );
+    let user = User::new().with("QUAYMASTER_HOST", &hosts);
+    let mut server = user.serve(&["--helper-image=lab/busybox"]);
+    for tool in ["list_containers", "get_stats", "list_images", "list_volumes", "list_events", "disk_usage"] {
+        server.call(tool, json!({"host": "*"})).ok().has("one\t").has("two\t").has("mute\ttimeout");
+    }
+    for tool in ["list_stacks", "list_networks", "check_image_updates", "diagnose"] {
+        server.call(tool, json!({"host": "*"})).ok().has("mute\ttimeout");
+    }
+    let found = server.call("get_logs", json!({"host": "*", "name": "*", "grep": "needle"})).ok().has("mute\ttimeout");
+    assert_eq!(found.text.matches("needle").count(), 2, "{}", found.text);
+}

@@ -28,17 +28,20 @@ pub enum Engine {
     Local,
     /// Docker 26.1.
     Modern,
+    /// One test's own, by its number.
+    Spare(u8),
 }
 
 impl Engine {
     pub const BOTH: [Self; 2] = [Self::Local, Self::Modern];
 
     pub fn address(self) -> String {
-        let socket = match self {
-            Self::Local => "local/docker.sock",
-            Self::Modern => "modern/docker.sock",
+        let folder = match self {
+            Self::Local => "local".to_owned(),
+            Self::Modern => "modern".to_owned(),
+            Self::Spare(number) => format!("spare{number}"),
         };
-        format!("unix://{}", path(socket).display())
+        format!("unix://{}/docker.sock", path(&folder).display())
     }
 
     pub fn try_docker(self, arguments: &[&str]) -> Result<String, String> {
@@ -81,7 +84,7 @@ impl Container {
     pub fn field(&self, path: &str) -> String {
         let format = format!("{{{{.{path}}}}}");
         self.engine.try_docker(&["container", "inspect", "--format", &format, &self.name]).unwrap_or_else(|error| {
-            assert!(error.contains("No such"), "{error}");
+            assert!(error.to_lowercase().contains("no such"), "{error}");
             "gone".to_owned()
         })
     }

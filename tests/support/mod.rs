@@ -5,6 +5,7 @@ pub mod registry;
 pub mod relay;
 mod scenes;
 pub mod site;
+pub mod spare;
 pub mod stand_in;
 pub mod systemd;
 mod table;

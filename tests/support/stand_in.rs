@@ -1,6 +1,6 @@
 //! A pretend engine on a unix socket, for what the lab's real ones cannot be made to do.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -74,7 +74,7 @@ impl StandIn {
         self.state.lock().unwrap().versions = (oldest, newest);
     }
 
-    /// How many request lines so far had this in them.
+    /// How many requests so far had this in their first line or their body.
     pub fn count(&self, part: &str) -> usize {
         self.state.lock().unwrap().requests.iter().filter(|line| line.contains(part)).count()
     }
@@ -87,15 +87,19 @@ pub fn frame(payload: &str) -> Vec<u8> {
 }
 
 fn converse(mut stream: &UnixStream, state: &Mutex<State>, routes: &Routes) -> io::Result<()> {
-    let mut lines = BufReader::new(stream).lines().map_while(Result::ok);
-    while let Some(request) = lines.next() {
-        lines.find(String::is_empty);
+    let mut reader = BufReader::new(stream);
+    loop {
+        let head: Vec<String> =
+            (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let Some(request) = head.first() else { break };
+        let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
+        let body = io::read_to_string((&mut reader).take(length.unwrap_or(0))).unwrap_or_default();
         let versions = {
             let mut state = state.lock().unwrap();
-            state.requests.push(request.clone());
+            state.requests.push(format!("{request} {body}"));
             state.versions
         };
-        let (status, body) = match respond(&request, versions, routes) {
+        let (status, body) = match respond(request, versions, routes) {
             Response::Json(json) => (200, json.to_string().into_bytes()),
             Response::Body(status, body) => (status, body),
             Response::Broken(bytes) => return stream.write_all(bytes.as_bytes()),

@@ -26,8 +26,12 @@ impl User {
     }
 
     pub fn with(mut self, variable: &str, value: &str) -> Self {
-        self.variables.push((variable.to_owned(), value.to_owned()));
+        self.set(variable, value);
         self
+    }
+
+    pub fn set(&mut self, variable: &str, value: &str) {
+        self.variables.push((variable.to_owned(), value.to_owned()));
     }
 
     pub fn with_settings(self, toml: &str) -> Self {

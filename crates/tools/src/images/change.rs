@@ -179,7 +179,11 @@ impl BuildImage {
         );
         let script =
             format!("docker build {} {}", quote::words(words.iter().map(String::as_str)), quote::word(&folder));
-        with_cli(host, &name, format!("Build {name} from {folder}"), script).await
+        let summary = format!("Build {name} from {folder}");
+        let mut plan = with_cli(host, &name, summary.clone(), script).await?;
+        let find = format!("docker image inspect --format={{{{.Id}}}} {}", quote::word(&name));
+        plan.check = with_cli(host, &name, summary, find).await?.steps;
+        Ok(plan)
     }
 }
 
