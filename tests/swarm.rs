@@ -33,6 +33,7 @@ fn two_nodes_take_a_stack_a_failed_update_and_a_drain() {
     assert_eq!(rig.read("list_swarm_services", json!({})).ok().cell(&web, "up"), "2/2");
     rig.read("get_service_logs", json!({"name": web})).ok().has("mode good with <secret:");
     rig.read("diagnose", json!({"name": stack})).ok().has("healthy");
+    rig.change("stack_action", json!({"name": stack, "action": "deploy"})).fails("conflict").has("Swarm runs");
 
     deploy(&mut rig, &compose("bad", "")).fails("unhealthy").has("non-zero exit").has("Rolled back").lacks("Otter");
     assert_eq!([modes(&manager), modes(&worker)].concat(), ["good", "good"]);

@@ -43,7 +43,7 @@ const JOBS: [Job; 3] = [
         text: "Free disk space without losing data.\n\
             1. Call get_system_info and diagnose, to see which disk is short and what holds the most.\n\
             2. Call disk_usage (through call_read_tool, if it is not listed) for Docker's share.\n\
-            3. Call prune for what can be made again, build_cache and images, and show me its list. Propose large logs next.\n\
+            3. Call prune for what can be made again, the build cache and images, and show me its list. Propose large logs next.\n\
             4. A volume, a stopped container or a file may hold the only copy of something. Name each one, and remove it only if I say so.\n\
             5. Tell me how much was freed.",
     },

@@ -45,7 +45,7 @@ pub fn of(tool: &str, engine: Engine) -> Option<Value> {
         "inspect_volume" | "browse_volume" | "backup_volume" | "remove_volume" => json!({"name": "store"}),
         "read_volume_file" => json!({"name": "store", "path": "notes"}),
         "clone_volume" => json!({"name": "store", "new_name": "twin"}),
-        "restore_volume" => json!({"name": "store", "path": "/tmp/absent.tar"}),
+        "restore_volume" => json!({"name": "store", "path": "~/build/old.tar"}),
         "create_volume" | "create_network" => json!({"name": "fresh"}),
         "inspect_network" | "remove_network" => json!({"name": "idle"}),
         "connect_network" => json!({"name": "lone", "network": "idle"}),

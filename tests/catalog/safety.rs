@@ -114,11 +114,10 @@ fn planted_secrets_appear_in_no_reply_question_log_or_record() {
     seen.push(("records".to_owned(), world.user.database().query_row(stored, [], |row| row.get(0)).unwrap()));
 
     assert!(seen.iter().any(|(_, said)| said.contains("ERROR tried <secret:")));
-    for (source, said) in seen {
-        for secret in SECRETS {
-            assert!(!said.contains(&secret[..8]), "{source} shows {secret}:\n{said}");
-        }
-    }
+    let shows_one = |line: &&str| SECRETS.iter().any(|secret| line.contains(&secret[..8]));
+    let leaks: Vec<_> =
+        seen.iter().filter_map(|(source, said)| Some((source, said.lines().find(shows_one)?))).collect();
+    assert!(leaks.is_empty(), "{leaks:#?}");
 }
 
 #[test]

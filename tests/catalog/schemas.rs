@@ -11,7 +11,7 @@ fn assert_flat(schema: &Value, at: &str) {
             for (name, property) in schema["properties"].as_object().unwrap_or_else(|| panic!("{at} has no properties"))
             {
                 assert!(
-                    name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_'),
+                    name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_'),
                     "{at}.{name} is not snake_case"
                 );
                 assert_flat(property, &format!("{at}.{name}"));

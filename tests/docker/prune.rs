@@ -15,16 +15,20 @@ fn only_the_approved_list_goes(spare: &Spare) {
     for volume in ["old", "precious", "taken-later"] {
         rig.in_volume(volume, "head -c 2000000 /dev/zero >data");
     }
-    rig.site.place.user.write(".config/quaymaster/config.toml", "[protected]\nvolumes = ['precious']\n");
+    rig.site
+        .place
+        .user
+        .write(".config/quaymaster/config.toml", "[protected]\nvolumes = ['precious']\nstacks = ['herd']\n");
+    rig.engine.docker(&["volume", "create", "--label=com.docker.stack.namespace=herd", "herd_data"]);
     let serve = |mode| rig.site.place.user.serve(&[mode, "--helper-image=lab/busybox"]);
     serve("--approval=off").call("prune", json!({"what": ["all"]})).ok();
     let mut server = serve("--approval=ask");
     let plan = server.call("prune", json!({"what": ["volumes"], "confirm": true})).previews();
-    let plan = plan.has("risk: destructive").has("Goes: volume old (1.9MiB)").has("Stays: volume precious");
+    let plan = plan.has("risk: destructive").has("volume old (1.9MiB)").has("Stays: volume precious");
     rig.in_volume("made-later", "true");
     let _user = rig.engine.created(&["--volume=taken-later:/data"], "true");
     rig.site.place.user.type_at(&["approve", &plan.operation()], "y\n").has("removed 1 of 2").has("taken-later stays");
-    assert_eq!(names(&rig, "volume", "{{.Name}}"), ["made-later", "precious", "taken-later"]);
+    assert_eq!(names(&rig, "volume", "{{.Name}}"), ["herd_data", "made-later", "precious", "taken-later"]);
 }
 
 #[test]
@@ -49,7 +53,7 @@ fn what_is_in_use_or_needed_for_an_undo_stays() {
     }
     let (app, stopped) = (rig.start(&["first"]), rig.engine.created(&["--network=waiting", "--volume=/data"], "true"));
     let update = rig.change("update_container", json!({"name": app, "image": "second"})).succeeded();
-    rig.preview("prune", json!({"what": ["images"]})).has("Goes: image spare:latest").has("an undo needs it");
+    rig.preview("prune", json!({"what": ["images"]})).has("image spare:latest").has("an undo needs it");
     rig.change("prune", json!({"what": ["images", "networks"]})).succeeded();
     assert_eq!(names(&rig, "image", "{{.Repository}}"), ["first", "lab/busybox", "second"]);
     assert_eq!(names(&rig, "network", "{{.Name}}"), ["bridge", "host", "none", "waiting"]);
@@ -71,8 +75,9 @@ fn a_large_log_is_found_and_emptied() {
     ]);
     eventually("the log", || rig.read("disk_usage", json!({})).text.contains(&format!("the log of {name}\t12")));
     rig.change("prune", json!({"what": ["logs"]})).succeeded();
+    assert!(rig.engine.docker(&["logs", &name]).len() < 2000);
     rig.exec(&name, "echo after >/proc/1/fd/1");
-    eventually("the next line", || rig.engine.docker(&["logs", &name]) == "after");
+    eventually("the next line", || rig.engine.docker(&["logs", &name]).ends_with("after"));
 }
 
 crate::on_engines!(disk_usage_names_each_kind + podman);

@@ -14,6 +14,8 @@ on_engines!(
     dependants_on_its_network_follow_and_can_be_updated,
     a_new_image_on_stored_data_stays_unless_there_is_a_backup,
     a_stack_with_a_backup_rolls_back_its_data,
+    a_rollback_after_a_crash_keeps_what_was_written_since,
+    what_would_be_lost_or_ignored_is_said,
 );
 
 /// All but what makes it this very container.
@@ -140,6 +142,39 @@ fn a_stack_with_a_backup_rolls_back_its_data(rig: &mut Rig) {
         rig.change("stack_action", json!({"name": name, "action": "deploy", "backup": true})).has("Rolled back").failed
     );
     assert_eq!(rig.site.exec("db", "echo $V $(cat /data/db)"), "1 old");
+}
+
+fn a_rollback_after_a_crash_keeps_what_was_written_since(rig: &mut Rig) {
+    let [data, media] = ["data", "media"].map(|kind| format!("{}-{}-{kind}", rig.site.name, "long".repeat(12)));
+    let name =
+        rig.start(&["-v", &format!("{data}:/data"), "-v", &format!("{media}:/media"), "lab/busybox", "sh", "-c", IDLE]);
+    rig.exec(&name, "touch /data/db /media/photo");
+    let arguments =
+        json!({"name": name, "env": ["NEW=1"], "health_command": "false", "backup": true, "wait_seconds": 0});
+    let id = rig.read("update_container", arguments).operation();
+    eventually("the new one", || {
+        rig.engine.try_docker(&["exec", &name, "sh", "-c", "[ $NEW ] && touch /data/since"]).is_ok()
+    });
+    rig.server.kill();
+    rig.engine.docker(&["stop", &name]);
+    rig.site.serve().call("get_operation", json!({"id": id, "wait_seconds": 100})).has("Rolled back").has("-later.tar");
+    assert_eq!(rig.exec(&name, "echo /data/* /media/*"), "/data/db /media/photo");
+    assert!(rig.site.place.sh("tar -tf .backups/*-data-*-later.tar").contains("since"));
+    rig.engine.docker(&["rm", "--force", &name]);
+    rig.engine.docker(&["volume", "rm", &data, &media]);
+}
+
+fn what_would_be_lost_or_ignored_is_said(rig: &mut Rig) {
+    let name = rig.start(&["lab/busybox", "sh", "-c", IDLE]);
+    rig.preview("update_container", json!({"name": name, "backup": true}))
+        .has("risk: ordinary")
+        .has("no volume to back up");
+    rig.exec(&name, "head -c 900000 /dev/zero >/app.sqlite");
+    rig.preview("update_container", json!({"name": name})).has("risk: destructive").has("outside its volumes");
+    rig.change("update_container", json!({"name": name, "remove_env": ["NOPE"]})).fails("invalid_argument");
+    let powerful = rig.engine.created(&["--privileged"], "true");
+    rig.preview("update_container", json!({"name": powerful.name, "privileged": false})).has("Privileged=false");
+    rig.preview("update_container", json!({"name": powerful.name})).lacks("Privileged");
 }
 
 #[test]

@@ -7,6 +7,7 @@ on_engines!(
     a_removed_volume_comes_back_with_its_bytes_owners_and_modes + podman,
     a_volume_is_made_listed_read_and_cloned + podman,
     a_broken_archive_or_a_running_user_costs_no_data,
+    an_archive_inside_its_volume_is_refused,
 );
 
 const FILL: &str = "mkdir -p 'a b/empty' .hidden; head -c 300000 /dev/urandom >'a b/data'; echo x >.hidden/suid; ln -s ../nowhere link; \
@@ -65,8 +66,8 @@ fn a_broken_archive_or_a_running_user_costs_no_data(rig: &mut Rig) {
     }
     rig.site
         .place
-        .sh("head -c 100000 whole.tar >cut.tar; head -c 100000 whole.tgz >cut.tgz; echo hi >text.tar; : >empty.tar");
-    for file in ["cut.tar", "cut.tgz", "text.tar", "empty.tar", "absent.tar"] {
+        .sh("head -c 100000 whole.tar >cut.tar; head -c 100000 whole.tgz >cut.tgz; echo hi >text.tar; : >empty.tar; head -c 512 whole.tar >entry.tar; head -c 10240 /dev/zero >zeros.tar");
+    for file in ["cut.tar", "cut.tgz", "text.tar", "empty.tar", "entry.tar", "zeros.tar", "absent.tar"] {
         for name in [&volume, &fresh] {
             let reply = rig.change("restore_volume", json!({"name": name, "path": rig.site.place.path(file)}));
             assert!(reply.failed, "{file}: {}", reply.text);
@@ -76,4 +77,16 @@ fn a_broken_archive_or_a_running_user_costs_no_data(rig: &mut Rig) {
     rig.start(&["--network=none", "-v", &format!("{volume}:/data"), "lab/busybox", "sh", "-c", IDLE]);
     rig.change("restore_volume", json!({"name": volume, "path": rig.site.place.path("whole.tar")})).fails("conflict");
     assert_eq!(rig.in_volume(&volume, DESCRIBE), before);
+}
+
+fn an_archive_inside_its_volume_is_refused(rig: &mut Rig) {
+    let (volume, device) = (rig.name("volume"), format!("--opt=device={}", rig.site.place.folder));
+    rig.engine.docker(&["volume", "create", "--opt=type=none", "--opt=o=bind", &device, &volume]);
+    rig.site.place.sh("echo data >file; tar -cf own.tar file");
+    for (tool, file) in [("backup_volume", "new.tar"), ("restore_volume", "own.tar")] {
+        rig.change(tool, json!({"name": volume, "path": rig.site.place.path(file)}))
+            .fails("file_error")
+            .has("inside the volume");
+    }
+    assert_eq!(rig.site.place.sh("ls"), "file\nown.tar\n");
 }

@@ -153,6 +153,10 @@ fn merge<'a>(results: impl Iterator<Item = (&'a HostName, Result<Answer>)>) -> R
                     }
                 }
                 Value::Null => {}
+                // Bare, it could not be told from the next host's.
+                value if name == "text" => {
+                    data.entry("hosts").or_insert(json!({}))[host.as_str()]["lines_text"] = value
+                }
                 value => data.entry("hosts").or_insert(json!({}))[host.as_str()][name] = value,
             }
         }

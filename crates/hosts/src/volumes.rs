@@ -22,17 +22,20 @@ const DEADLINE: Duration = Duration::from_secs(24 * 3600);
 /// The exit code of a script that has changed nothing.
 const UNTOUCHED: i32 = 3;
 
+/// An archive inside the volume would go with it at a restore.
+const APART: &str = r#"cd /archives || exit 3
+find /volume -type d -inum "$(stat -c %i .)" | while read -r it; do [ ! "$it" -ef . ] || exit 1; done || { echo "the archive would lie inside the volume"; exit 3; }"#;
 /// An archive takes its name only when it is whole.
-const ARCHIVE: &str = r#"cd /archives || exit 3
-[ -e "$file" ] && { [ "$resumed" ] && exit; echo "it exists already"; exit 3; }
+const ARCHIVE: &str = r#"[ -e "$file" ] && { [ "$resumed" ] && exit; echo "it exists already"; exit 3; }
 [ -z "$owner" ] || [ "$(ls -A)" ] || [ "$(stat -c %u .)" != 0 ] || [ "${outside##*/}" != .backups ] || chown "$owner" .
 umask 077; part=".$file.part"
 tar -c"$z"f "$part" --numeric-owner -C /volume . && { [ -z "$owner" ] || chown "$owner" "$part"; } && sync "$part" 2>/dev/null
 [ $? = 0 ] && mv "$part" "$file" || { rm -f "$part"; exit 3; }"#;
 /// All of the archive is read before anything is deleted.
-const RESTORE: &str = r#"cd /archives && [ -f "$file" ] || { echo "there is no such file"; exit 3; }
+const RESTORE: &str = r#"[ -f "$file" ] || { echo "there is no such file"; exit 3; }
 read_it() { if [ "$z" ]; then gunzip -c "$file"; else cat "$file"; fi; }
-[ -s "$file" ] && read_it | { tar -tf - && cat; } >/dev/null || { echo "it is no whole tar archive"; exit 3; }
+entries=$(read_it | { tar -tf - && cat >/dev/null; } | wc -l) && [ "$entries" != 0 ] &&
+    { [ "$z" ] || [ "$(tail -c 1024 "$file" | tr -d '\0' | wc -c)" = 0 ]; } || { echo "it is no whole tar archive"; exit 3; }
 find /volume -mindepth 1 -maxdepth 1 -exec rm -rf {} + && read_it | { tar -xpf - --numeric-owner -C /volume && cat >/dev/null; } && sync"#;
 const COPY: &str =
     "cp -a /volume/. /copy/ && chown $(stat -c %u:%g /volume) /copy && chmod $(stat -c %a /volume) /copy";
@@ -77,7 +80,8 @@ impl Connection {
         let folder = path::parent(&archive.path);
         let access = json!({ "Mounts": [mount(&archive.volume, VOLUME_FOLDER, true)], "Binds": [format!("{folder}:/archives")] });
         let (owner, outside, resumed) = (quote::word(&owner), quote::word(folder), if resumed { "1" } else { "" });
-        let script = format!("{} owner={owner} outside={outside} resumed={resumed}\n{ARCHIVE}", variables(archive));
+        let script =
+            format!("{} owner={owner} outside={outside} resumed={resumed}\n{APART}\n{ARCHIVE}", variables(archive));
         let gauge = format!("/archives/.{}.part", path::name(&archive.path));
         self.work(access, &script, &gauge, &format!("archive volume {} to {}", archive.volume, archive.path), progress)
             .await
@@ -88,16 +92,7 @@ impl Connection {
             json!({ "Type": "bind", "Source": path::parent(&archive.path), "Target": "/archives", "ReadOnly": true });
         let access = json!({ "Mounts": [mount(&archive.volume, VOLUME_FOLDER, false), folder] });
         let deed = format!("restore volume {} from {}", archive.volume, archive.path);
-        self.work(access, &format!("{}\n{RESTORE}", variables(archive)), VOLUME_FOLDER, &deed, progress).await
-    }
-
-    pub async fn has_archive(&self, archive: &Archive) -> Result<bool> {
-        let access = json!({ "Binds": [format!("{}:/archives:ro", path::parent(&archive.path))] });
-        let script = format!("{}; [ -f \"/archives/$file\" ] || exit {UNTOUCHED}", variables(archive));
-        match self.work(access, &script, "/none", "find the archive", &drop).await {
-            Err(error) if error.code == Code::FileError => Ok(false),
-            found => found.map(|()| true),
-        }
+        self.work(access, &format!("{}\n{APART}\n{RESTORE}", variables(archive)), VOLUME_FOLDER, &deed, progress).await
     }
 
     pub async fn copy_volume(&self, from: &str, to: &str, progress: Progress<'_>) -> Result<()> {

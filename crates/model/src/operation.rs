@@ -162,6 +162,9 @@ pub struct Operation {
     /// The container that it has created.
     #[serde(default)]
     pub made: Option<ContainerId>,
+    /// The process that archived its volumes, once all of them are.
+    #[serde(default)]
+    pub archived_by: Option<Owner>,
     pub job: Option<Job>,
     /// The lines of output so far, and how many of them the caller has been shown.
     pub lines: u64,

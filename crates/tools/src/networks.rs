@@ -56,6 +56,7 @@ impl InspectNetwork {
     async fn run(self, cx: &Context<'_>) -> Result<Answer> {
         let host = cx.host()?;
         let (network, users) = tokio::try_join!(find(host, &self.name), Users::read(host))?;
+        host.learn_secrets().await;
         let rows = members(&users, &network).map(|(it, end)| {
             json!({ "name": name_of(it), "state": it["State"], "ip": end["IPAddress"], "ipv6": end["GlobalIPv6Address"] })
         });
@@ -184,6 +185,7 @@ impl RemoveNetwork {
                 "Use disconnect_network first.",
             ));
         }
+        host.learn_secrets().await;
         let [create, remove] = both_ways(host, &network);
         Ok(remove.undone_by(create))
     }

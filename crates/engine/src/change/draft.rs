@@ -59,6 +59,7 @@ impl Engine {
             error: None,
             members: None,
             made: None,
+            archived_by: None,
             job: None,
             lines: 0,
             lines_heard: 0,

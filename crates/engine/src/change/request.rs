@@ -96,6 +96,9 @@ impl<'a> Request<'a> {
             }
         }
         let mode = engine.mode(access, &plan.host);
+        if let (Some(_), Ok(host)) = (&self.shared.rationale, engine.connection(&plan.host)) {
+            host.learn_secrets().await;
+        }
         let rationale = self.shared.rationale.as_deref().map(|text| engine.exit.line(text));
         let seed = self.view.seed.get().cloned();
         let draft = Operation { rationale, seed, ..engine.draft(caller, access, self.tool.name, &self.call, &plan)? };

@@ -1,7 +1,7 @@
 //! Runs the steps on containers, images and volumes.
 
 use quaymaster_hosts::Connection;
-use quaymaster_model::docker::{ApiPath, Archive, Blueprint, DockerStep, Phase};
+use quaymaster_model::docker::{ApiPath, Archive, Blueprint, DockerStep, HELPER_LABEL, Phase};
 use quaymaster_model::plan::EngineCall;
 use quaymaster_model::{Changed, Code, ContainerId, Error, Host, Result};
 use serde_json::{Value, json};
@@ -55,11 +55,12 @@ impl Runner<'_> {
                 Ok(None)
             }
             DockerStep::Unmake => {
-                if let Some(made) = self.made(host).await? {
-                    recreate::stop_and_remove(host, &made).await?;
+                let made = self.made(host).await?;
+                if let Some(made) = &made {
+                    recreate::stop_and_remove(host, made).await?;
                 }
                 self.operation.made = None;
-                Ok(None)
+                Ok(made.map(|made| format!("The new {} is removed", made.name())))
             }
             DockerStep::KeepIfMigrated(earlier) => {
                 let made = self.made(host).await?;
@@ -73,6 +74,10 @@ impl Runner<'_> {
                 cancel.run_until_cancelled(work).await.ok_or_else(cancelled)?.map(|()| Some(saved(archive)))
             }
             // Half a restore is worse than a whole one, so a cancel does not cut it short.
+            DockerStep::Restore(archive) if !running_users(host, std::slice::from_ref(archive)).await?.is_empty() => {
+                let message = format!("A container has started on volume {} meanwhile.", archive.volume);
+                Err(Error::new(Code::Conflict, message, "Stop it first."))
+            }
             DockerStep::Restore(archive) => host.restore_volume(archive, &progress).await.map(|()| None),
             DockerStep::Snapshot(archives) => {
                 stop_users(host, archives).await.map_err(|error| error.changed(Changed::Yes))?;
@@ -80,16 +85,23 @@ impl Runner<'_> {
                     let made = cancel.run_until_cancelled(host.archive_volume(archive, resumed, &progress)).await;
                     made.unwrap_or_else(|| Err(cancelled())).map_err(|error| error.changed(Changed::Yes))?;
                 }
+                self.operation.archived_by = Some(self.engine.journal.owner().clone());
                 Ok(Some(archives.iter().map(saved).collect::<Vec<_>>().join("; ")))
             }
+            DockerStep::Rewind(_) if self.operation.archived_by.is_none() => Ok(None),
             DockerStep::Rewind(archives) => {
-                for archive in archives {
-                    if !host.has_archive(archive).await? {
-                        return Ok(None);
-                    }
-                }
                 stop_users(host, archives).await?;
+                // While nobody watched, the new version may have run for days.
+                let was_unwatched = self.operation.archived_by.as_ref() != Some(self.engine.journal.owner());
                 for archive in archives {
+                    if was_unwatched {
+                        let later = Archive {
+                            path: format!("{}-later.tar", archive.path.trim_end_matches(".tar")),
+                            ..archive.clone()
+                        };
+                        host.archive_volume(&later, true, &progress).await?;
+                        self.note(&format!("With what was written since, {}", saved(&later)));
+                    }
                     host.restore_volume(archive, &progress).await?;
                 }
                 Ok(Some("The volumes are as they were".to_owned()))
@@ -126,10 +138,16 @@ async fn settle(host: &Connection, blueprint: &Blueprint) -> Result<Option<Strin
     Ok(was_touched.then(|| format!("Rolled back: the old {} is back", blueprint.name)))
 }
 
+async fn running_users(host: &dyn Host, archives: &[Archive]) -> Result<Vec<Value>> {
+    let volumes: Vec<&str> = archives.iter().map(|it| it.volume.as_str()).collect();
+    let mut users: Vec<Value> =
+        host.json(&ApiPath::new(["containers", "json"]).query("filters", json!({ "volume": volumes }))).await?;
+    users.retain(|user| user["Labels"][HELPER_LABEL].is_null());
+    Ok(users)
+}
+
 async fn stop_users(host: &Connection, archives: &[Archive]) -> Result<()> {
-    let (view, volumes): (&dyn Host, Vec<&str>) = (host, archives.iter().map(|it| it.volume.as_str()).collect());
-    let users: Vec<Value> =
-        view.json(&ApiPath::new(["containers", "json"]).query("filters", json!({ "volume": volumes }))).await?;
+    let (view, users): (&dyn Host, _) = (host, running_users(host, archives).await?);
     for id in users.iter().filter_map(|user| user["Id"].as_str()) {
         if let Some(user) = view.container_by_id(&ContainerId::new(id)).await? {
             host.send(&EngineCall::stop(&user)).await.map_err(|error: Error| error.changed(Changed::Yes))?;

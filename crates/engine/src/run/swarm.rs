@@ -73,7 +73,7 @@ impl Runner<'_> {
                         _ => {}
                     }
                 }
-                Ok(None)
+                Ok(Some(format!("Removed: {}", names.join(", "))))
             }
         }
     }

@@ -48,6 +48,10 @@ impl Blueprint {
             }
         }
         host.remove("VolumesFrom");
+        // Podman reports RLIMIT_NOFILE, and takes only nofile.
+        for limit in host.get_mut("Ulimits").and_then(Value::as_array_mut).into_iter().flatten() {
+            limit["Name"] = json!(limit["Name"].as_str().map(|name| name.trim_start_matches("RLIMIT_").to_lowercase()));
+        }
         settings.insert("HostConfig".to_owned(), host.into());
         Self {
             id: container.id.clone(),

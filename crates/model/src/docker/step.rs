@@ -1,4 +1,4 @@
-//! Steps on an engine that take more than one request. Each can be taken up again after a crash.
+//! Steps on an engine that take more than one request.
 
 use std::fmt;
 

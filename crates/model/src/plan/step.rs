@@ -176,7 +176,10 @@ impl Action {
     pub fn is_resumable(&self) -> bool {
         match self {
             Self::File(change) => change.is_resumable(),
-            Self::Engine(_) | Self::Input { .. } => false,
+            // A volume may have been used since its restore was cut off.
+            Self::Engine(_)
+            | Self::Input { .. }
+            | Self::Docker(DockerStep::Restore(_) | DockerStep::CopyVolume { .. }) => false,
             Self::Stack(_) | Self::Docker(_) | Self::Swarm(_) | Self::Each(_) => true,
             Self::AwaitUnit { .. } | Self::Power { .. } | Self::AwaitPower { .. } => true,
             Self::AwaitContainer { .. } | Self::Cancel(_) | Self::Run(_) | Self::Forget(_) | Self::Read { .. } => true,

@@ -63,7 +63,14 @@ impl Prune {
                 |stack: &String| Hazard::Removes { resource: Resource::Stack(stack.clone()), stack: None, bytes: None };
             match &item.leftover {
                 Leftover::Image { id, .. } if for_undo.contains(id) => Some("an undo needs it"),
-                Leftover::Log { .. } => None,
+                Leftover::Log { container, .. } => {
+                    let whole = Hazard::Removes {
+                        resource: Resource::Container(container.clone()),
+                        stack: item.owner.clone(),
+                        bytes: None,
+                    };
+                    cx.server.protects(&whole).then_some("it is protected")
+                }
                 _ => item
                     .loss
                     .iter()
@@ -91,7 +98,13 @@ impl Prune {
         let summary =
             format!("Prune {}: {} to remove, {total}", listed(kinds.iter().map(Kind::to_string)), going.len());
         let mut plan = Plan::new(host.name(), Subject::Host, summary, Undo::impossible("no copy is kept"));
-        plan.notes = going.iter().map(|item| format!("Goes: {}", line(item))).chain(notes).collect();
+        // The rest are named as data at risk.
+        plan.notes = going
+            .iter()
+            .filter(|item| item.loss.is_none() || item.owner.is_some())
+            .map(|item| format!("Goes: {}", line(item)))
+            .chain(notes)
+            .collect();
         if kinds.contains(&Kind::Volumes) {
             plan.notes.push(
                 "An unused volume may hold the data of a stack that is down. backup_volume saves one first.".to_owned(),

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use quaymaster_model::docker::{ApiPath, Leftover, STACK_LABEL};
+use quaymaster_model::docker::{ApiPath, Leftover};
 use quaymaster_model::plan::{Hazard, Resource};
 use quaymaster_model::{ContainerId, Digest};
 
@@ -11,7 +11,7 @@ use crate::networks::is_built_in;
 use crate::prelude::*;
 use crate::reach::topology::SWARM_SERVICE_LABEL;
 use crate::stacks::size;
-use crate::volumes::{self, Users, is_stopped, loss_of, name_of};
+use crate::volumes::{self, Users, is_stopped, loss_of, name_of, stack_of};
 
 /// A smaller log is not worth losing.
 const LARGE_LOG_BYTES: u64 = 10 << 20;
@@ -43,10 +43,6 @@ pub struct Item {
 pub struct Survey {
     pub items: Vec<Item>,
     pub gaps: Vec<&'static str>,
-}
-
-fn stack_of(thing: &Value) -> Option<String> {
-    thing["Labels"][STACK_LABEL].as_str().map(str::to_owned)
 }
 
 impl Survey {
@@ -205,7 +201,7 @@ impl Survey {
             let path = container.text("/LogPath").unwrap_or_default().to_owned();
             let leftover = Leftover::Log { container: container.name().to_owned(), path };
             let loss = Some(Hazard::Deletes { what: leftover.to_string(), extent: size(Some(bytes)) });
-            let owner = container.label(STACK_LABEL).map(str::to_owned);
+            let owner = stack_of(container.at("/Config"));
             self.items.push(Item {
                 kind: Kind::Logs,
                 leftover,

@@ -3,7 +3,7 @@
 use quaymaster_model::Plan;
 use quaymaster_model::docker::{Archive, Blueprint, Container, DockerStep, Listed, SERVICE_LABEL, STACK_LABEL};
 use quaymaster_model::operation::Operation;
-use quaymaster_model::plan::{Condition, EngineCall, Step, Subject, Undo};
+use quaymaster_model::plan::{Condition, EngineCall, Hazard, Step, Subject, Undo};
 use quaymaster_model::stacks::StackStep;
 use quaymaster_text::units;
 
@@ -15,8 +15,8 @@ use crate::reach::topology::SWARM_SERVICE_LABEL;
 use crate::stacks::{Rollback, Shape, dependants, downgrade};
 use crate::volumes;
 
-/// Below this, what a container has written outside its volumes is its own scratch.
-const NOTABLE_BYTES: u64 = 1 << 20;
+/// Below this, what a container has written outside its volumes is too small to be a database.
+const NOTABLE_BYTES: u64 = 8 << 10;
 
 /// Recreate a container with a new image or settings, keeping all else. It is verified, and put back if it fails.
 #[derive(Deserialize, JsonSchema)]
@@ -119,10 +119,13 @@ struct Replacement<'a> {
 impl Replacement<'_> {
     async fn plan(self, cx: &Context<'_>, mut plan: Plan) -> Result<Plan> {
         let (host, Self { container, all, old, new, archives, rollback, may_migrate }) = (cx.host()?, self);
-        let hazards = weigh(cx, &Shape::of_container(&old), &new, all, &mut plan).await?;
+        let mut hazards = weigh(cx, &Shape::of_container(&old), &new, all, &mut plan).await?;
         if let Some(written) = sizes::container(host, &old.id).await.filter(|&written| written >= NOTABLE_BYTES) {
-            plan.notes
-                .push(format!("The {} that it has written outside its volumes will be gone.", units::bytes(written)));
+            let what = format!("the files that {} has written outside its volumes", old.name);
+            hazards.push(Hazard::Deletes {
+                what,
+                extent: format!("{}; container_changes lists them", units::bytes(written)),
+            });
         }
         plan.preconditions.push(Condition::container(container, container.state().phase()));
         plan.steps.extend((!archives.is_empty()).then(|| DockerStep::Snapshot(archives.clone()).into()));

@@ -77,7 +77,8 @@ pub async fn weigh(
     if let Some((port, holder)) = host.taken_port(&wanted, all, &|other| other.id == new.id).await {
         return Err(port.taken_by(host, &holder));
     }
-    for network in new.networks.keys() {
+    // Podman lists its default network by another name.
+    for network in new.networks.keys().filter(|name| *name != "podman") {
         crate::networks::find(host, network).await?;
     }
     risks.compare(&new.name, old, &shape);

@@ -40,10 +40,17 @@ pub struct Settings {
     /// Paths of the host.
     #[serde(default)]
     devices: Vec<String>,
-    #[serde(default)]
-    privileged: bool,
+    privileged: Option<Switch>,
     #[serde(flatten)]
     limits: Limits,
+}
+
+// Not a bool, for which leaving it out would mean false.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Switch {
+    True,
+    False,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -136,6 +143,12 @@ pub fn merge_variables(host: &dyn Host, list: &mut Value, set: &[String], remove
     }
     host.compose().learn(secrets_in_variables(new.iter().copied()));
     let key = |entry: &str| entry.split('=').next().unwrap_or_default().to_owned();
+    if let Some(unknown) = remove.iter().find(|name| each(list).all(|entry| key(text(entry)) != **name)) {
+        return Err(Error::argument(
+            format!("It has no variable {unknown} of its own."),
+            "One that its image sets can only be given another value.",
+        ));
+    }
     let mut all: Vec<String> =
         each(list).map(|entry| text(entry).to_owned()).filter(|entry| !remove.contains(&key(entry))).collect();
     for (name, value) in new {
@@ -234,8 +247,8 @@ impl Settings {
                 json!({ "PathOnHost": outside, "PathInContainer": inside, "CgroupPermissions": "rwm" }),
             );
         }
-        if self.privileged {
-            on_host["Privileged"] = true.into();
+        if let Some(switch) = &self.privileged {
+            on_host["Privileged"] = matches!(switch, Switch::True).into();
         }
         self.limits.changes(on_host)?.into_iter().for_each(|(field, value)| on_host[field] = value);
         Ok(())

@@ -12,7 +12,7 @@ const WINDOW: Duration = Duration::from_millis(250);
 /// Older engines answer once a second, however many are asked.
 const MOST_AT_ONCE: usize = 100;
 
-/// CPU, memory, network and disk use of running containers, busiest first.
+/// Which containers use the most CPU and memory (RAM), with network and disk use.
 #[derive(Deserialize, JsonSchema)]
 pub struct GetStats {
     /// A container or a stack. Default: all.

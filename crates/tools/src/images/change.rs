@@ -130,6 +130,7 @@ async fn locate(cx: &Context<'_>, path: &str, wanted: Option<Kind>) -> Result<St
 
 /// As a job, so that no image passes through Quaymaster, and a lost connection does not end it.
 async fn with_cli(host: &dyn Host, subject: &str, summary: String, script: String) -> Result<Plan> {
+    host.learn_secrets().await;
     let start = Start::for_compose(host.system().docker_cli().await?, None);
     let plan =
         Plan::new(host.name(), Subject::Image(subject.to_owned()), summary, Undo::impossible("it only adds something"));

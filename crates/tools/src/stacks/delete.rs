@@ -33,6 +33,7 @@ impl Tool for DeleteStack {
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
         let (host, (stacks, scene)) = (cx.host()?, Stack::all(cx).await?);
         let stack = Stack::among(&stacks, host, &self.name)?;
+        crate::swarm::refuse_deployed(host, &stack.name).await?;
         let selection = Selection::new(host, stack, &[]).await?;
         let mut plan =
             selection.plan("Delete", Undo::Impossible("no copy of its containers or their data is kept".to_owned()));

@@ -24,6 +24,8 @@ pub struct Edit<'a> {
     writes: Vec<(StackFile, Vec<u8>)>,
     notes: Vec<String>,
     hazards: Vec<Hazard>,
+    /// Its deploy archives the volumes first.
+    pub backup: bool,
 }
 
 /// What Compose makes of the files before the edit, if they are valid, and after it.
@@ -34,7 +36,7 @@ pub struct Validated {
 
 impl<'a> Edit<'a> {
     pub fn new(stack: &'a Stack) -> Self {
-        Self { stack, writes: Vec::new(), notes: Vec::new(), hazards: Vec::new() }
+        Self { stack, writes: Vec::new(), notes: Vec::new(), hazards: Vec::new(), backup: false }
     }
 
     /// Nothing is written if nothing differs.
@@ -71,7 +73,14 @@ impl<'a> Edit<'a> {
 
     pub async fn plan(mut self, cx: &Context<'_>, summary: String, deploy: bool) -> Result<Outcome> {
         if deploy {
-            return Ok(Deploy::plan(cx, &self, &Options::default(), format!("{summary}, and deploy it")).await?.into());
+            return Ok(Deploy::plan(
+                cx,
+                &self,
+                &Options { backup: self.backup, ..Options::default() },
+                format!("{summary}, and deploy it"),
+            )
+            .await?
+            .into());
         }
         if self.writes.is_empty() {
             return Ok(Answer::new(json!({ "stack": self.stack.name, "note": "There is nothing to change." })).into());

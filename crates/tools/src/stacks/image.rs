@@ -18,6 +18,9 @@ pub struct SetServiceImage {
     tag: String,
     #[serde(default)]
     deploy: bool,
+    /// With deploy: archive its volumes first, so that a failure rolls back data too.
+    #[serde(default)]
+    backup: bool,
 }
 
 impl Tool for SetServiceImage {
@@ -50,6 +53,10 @@ impl Tool for SetServiceImage {
             edit.note("The image is no longer pinned to a digest.".to_owned());
         }
         let summary = format!("Move {service} of stack {} from {} to {}", stack.name, moved.from, moved.to);
+        if self.backup && !self.deploy {
+            return Err(Error::argument("`backup` goes with `deploy`.", "Give both, or back up when you deploy."));
+        }
+        edit.backup = self.backup;
         edit.plan(cx, summary, self.deploy).await
     }
 }

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use quaymaster_model::Plan;
 use quaymaster_model::docker::ImageReference;
-use quaymaster_model::docker::swarm::{IMAGE, Kind, Service, SwarmStep, image_of};
+use quaymaster_model::docker::swarm::{IMAGE, Kind, Service, SwarmStep, Task, image_of};
 use quaymaster_model::plan::{Condition, Step, Subject, Undo};
 
 use super::{name_of, nodes, service};
@@ -175,7 +175,19 @@ impl RollbackService {
                 "Use update_service.",
             )
         })?;
-        Ok(change(cx.host()?, &service, earlier, format!("Roll back service {}", service.name()), None, false))
+        let mut plan =
+            change(cx.host()?, &service, earlier, format!("Roll back service {}", service.name()), None, false);
+        let had_them = |task: &&Task| task.0["Spec"]["ContainerSpec"] == earlier["TaskTemplate"]["ContainerSpec"];
+        if let Some(failed) = service.tasks.iter().find(had_them).filter(|last| last.has_failed()) {
+            plan.notes.insert(
+                0,
+                format!(
+                    "Those settings have failed ({}), so it may have been rolled back already.",
+                    failed.problem().unwrap_or_default()
+                ),
+            );
+        }
+        Ok(plan)
     }
 }
 

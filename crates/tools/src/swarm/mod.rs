@@ -26,6 +26,18 @@ pub fn tools() -> Vec<Definition> {
     ]
 }
 
+/// Compose cannot see a stack that Swarm runs.
+pub async fn refuse_deployed(host: &dyn Host, stack: &str) -> Result<()> {
+    if host.services().await.unwrap_or_default().iter().any(|service| service.stack() == Some(stack)) {
+        return Err(Error::new(
+            Code::Conflict,
+            format!("Swarm runs stack {stack}."),
+            "Use deploy_swarm_stack or remove_swarm_stack.",
+        ));
+    }
+    Ok(())
+}
+
 fn missing<'a>(kind: &str, name: &str, known: impl Iterator<Item = &'a str>, list: &str) -> Error {
     Error::new(
         Code::NotFound,

@@ -50,7 +50,8 @@ pub async fn archive_of(cx: &Context<'_>, volume: &str, asked: Option<&str>) -> 
             .survey(&[], &[])
             .await
             .map_or(BACKUPS.to_owned(), |it| path::join(&it.home, ".backups"));
-        Ok::<_, Error>(format!("{folder}/{volume:.40}-{}.tar", stamp(cx)))
+        let mark = quaymaster_model::files::Hash::of(&[volume.as_bytes(), &cx.server.entropy()].concat()).to_string();
+        Ok::<_, Error>(format!("{folder}/{volume:.200}-{mark:.8}.tar"))
     };
     let asked = match asked {
         Some(asked) => asked.to_owned(),
@@ -103,6 +104,9 @@ pub fn unsaved(container: &Container) -> Vec<String> {
 }
 
 pub fn unsaved_note(container: &Container) -> Option<String> {
+    if !container.list("/Mounts").iter().any(|mount| mount["Type"] == "volume") && unsaved(container).is_empty() {
+        return Some(format!("{} has no volume to back up.", container.name()));
+    }
     let folders = Some(unsaved(container)).filter(|folders| !folders.is_empty())?;
     Some(format!("The backup has volumes only, and not {}.", listed(folders)))
 }

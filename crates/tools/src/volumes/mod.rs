@@ -5,6 +5,7 @@ mod change;
 mod read;
 
 use quaymaster_model::Definition;
+use quaymaster_model::docker::swarm::NAMESPACE_LABEL;
 use quaymaster_model::docker::{ApiPath, HELPER_LABEL, STACK_LABEL};
 use quaymaster_model::files::check_tree;
 use quaymaster_model::place::{Place, User};
@@ -86,8 +87,13 @@ pub fn is_stopped(container: &Value) -> bool {
     matches!(text(&container["State"]), "exited" | "created" | "dead" | "stopped" | "configured")
 }
 
+/// Of Compose or of Swarm.
+pub fn stack_of(thing: &Value) -> Option<String> {
+    [STACK_LABEL, NAMESPACE_LABEL].iter().find_map(|label| thing["Labels"][label].as_str()).map(str::to_owned)
+}
+
 pub fn loss_of(volume: &Value, bytes: Option<u64>) -> Hazard {
-    let stack = volume["Labels"][STACK_LABEL].as_str().map(str::to_owned);
+    let stack = stack_of(volume);
     Hazard::Removes { resource: Resource::Volume(text(&volume["Name"]).to_owned()), stack, bytes }
 }
 

@@ -1,6 +1,5 @@
 use std::collections::HashMap;
 
-use quaymaster_model::docker::STACK_LABEL;
 use quaymaster_model::files::path;
 use quaymaster_model::plan::Mode;
 use quaymaster_model::storage::VOLUME_FOLDER;
@@ -39,7 +38,7 @@ impl ListVolumes {
                 json!({
                     "name": if name.len() == 64 { name.get(..12) } else { Some(name) },
                     "size_bytes": sizes.get(name).and_then(|known| known.bytes),
-                    "stack": volume["Labels"][STACK_LABEL],
+                    "stack": super::stack_of(volume),
                     "used_by": used_by.get(name),
                     "driver": Some(&volume["Driver"]).filter(|driver| *driver != "local"),
                 })
@@ -64,6 +63,7 @@ impl InspectVolume {
         let host = cx.host()?;
         let (volume, users) = tokio::try_join!(find(host, &self.name), Users::read(host))?;
         let name = text(&volume["Name"]);
+        host.learn_secrets().await;
         let bytes = sizes::volumes(host).await.get(name).and_then(|known| known.bytes);
         let mounts = users.of(name).flat_map(|user| {
             let own = each(&user["Mounts"]).filter(|mount| mount["Name"] == name);

@@ -152,6 +152,7 @@ impl<'a> Deploy<'a> {
             Images::of(host, &scope),
             Commands::new(host, &project.name, &stack.scene.containers),
         )?;
+        crate::swarm::refuse_deployed(host, &stack.name).await?;
         let archives = if options.backup { crate::volumes::snapshot(cx, &containers).await? } else { Vec::new() };
         Ok(Self {
             host,
