@@ -34,6 +34,7 @@ pub const PAGES: &[Page] = pages![
     "system",
     "http",
     "console",
+    "dockhand",
     "security",
     "performance",
     "architecture",

@@ -9,6 +9,7 @@ mod commands;
 mod containers;
 mod diagnose;
 mod docker;
+mod dockhand;
 mod files;
 mod hosts;
 mod http;

@@ -15,10 +15,13 @@ from benchmarks.timing import Timed, ms_since
 
 
 class Engine:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | tuple[str, int]) -> None:
         self._path = path
-        self._socket = socket.socket(socket.AF_UNIX)
-        self._socket.connect(str(path))
+        if isinstance(path, Path):
+            self._socket = socket.socket(socket.AF_UNIX)
+            self._socket.connect(str(path))
+        else:
+            self._socket = socket.create_connection(path)
         self._reader = self._socket.makefile("rb")
 
     def get(self, path: str) -> Timed:

@@ -40,8 +40,7 @@ pub async fn token(engine: &Engine, command: TokenCommand, mode: Option<String>)
             let secret = engine.create_token(&name, access.clone(), expires.as_deref(), by).await?;
             // Not an error, since the server may be started with other hosts than this command.
             for host in &access.hosts {
-                if !engine.settings().hosts.iter().any(|known| known.name.as_str().eq_ignore_ascii_case(host.as_str()))
-                {
+                if !engine.reachable().any(|known| known.as_str().eq_ignore_ascii_case(host.as_str())) {
                     terminal::say(&format!("Warning: these settings have no host `{host}`."));
                 }
             }

@@ -29,6 +29,14 @@ pub async fn run(engine: &Arc<Engine>) -> ExitCode {
         Check { subject: "state".to_owned(), finding: state.map_err(|error| error.to_string()) },
     ];
     checks.extend(join_all(settings.hosts.iter().map(|host| check_host(engine, &host.name))).await);
+    if settings.dockhand.is_some() {
+        let said = Value::from(call(engine, "self_check", Arguments::new(), false).await.data().clone());
+        let finding = match text(&said, "/dockhand/problem") {
+            "" => Ok(format!("{} lets Quaymaster in", text(&said, "/dockhand/address"))),
+            problem => Err(problem.to_owned()),
+        };
+        checks.push(Check { subject: "dockhand".to_owned(), finding });
+    }
 
     let rows = checks.iter().map(|check| {
         let (Ok(detail) | Err(detail)) = &check.finding;

@@ -104,7 +104,11 @@ impl Cli {
             Ok(loaded) => loaded,
             Err(error) => return Format::default().show(&Exit::before_start().reply(Err(error))),
         };
-        let engine = Engine::new(loaded.settings, quaymaster_tools::all());
+        let catalog = match &loaded.settings.dockhand {
+            Some(dockhand) => quaymaster_tools::with_dockhand(dockhand.stands_in),
+            None => quaymaster_tools::all(),
+        };
+        let engine = Engine::new(loaded.settings, catalog);
         let (level, style) =
             if is_shared { (LevelFilter::INFO, Style::Json) } else { (LevelFilter::WARN, Style::Text) };
         logging::start(loaded.log_level.unwrap_or(level), style, engine.exit());

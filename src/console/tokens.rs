@@ -115,8 +115,8 @@ async fn page(console: &Console, session: &Session, news: Markup, typed: &Pairs)
                 label { "Expires in, or never" input name="expires" placeholder="90d" value=[values(typed, "expires").next()]; }
                 fieldset {
                     legend { "Hosts: none ticked means all" }
-                    @for host in &console.engine.settings().hosts {
-                        label.tick { input type="checkbox" name="host" value=(host.name) checked[has("host", host.name.as_str())]; (host.name) }
+                    @for host in console.engine.reachable() {
+                        label.tick { input type="checkbox" name="host" value=(host) checked[has("host", host.as_str())]; (host) }
                     }
                 }
                 button.primary { "Create" }

@@ -30,6 +30,7 @@ pub struct File {
     pub webhook_url: Option<Password>,
     pub webhook_format: Option<String>,
     pub http: HttpFlags,
+    pub dockhand: super::dockhand::InFile,
     pub allow_commands: Vec<String>,
     pub hosts: BTreeMap<String, FileHost>,
     pub protected: Protected,

@@ -1,5 +1,6 @@
 //! Settings: a flag beats a variable, which beats the file.
 
+mod dockhand;
 mod file;
 mod flags;
 mod hosts;
@@ -77,7 +78,15 @@ pub fn load(flags: Flags) -> Result<Loaded> {
         flag_stacks_dir: flags.stacks_dir,
         file_stacks_dir: file.stacks_dir,
     };
+    let has_hosts = !flags.host.is_empty() || !file.hosts.is_empty() || sandbox.is_some();
+    let dockhand = dockhand::settings(file.dockhand, has_hosts, read_only)?.filter(|_| sandbox.is_none());
     let mut hosts = hosts::merge(&flags.host, file.hosts, &shared)?;
+    if let Some(dockhand) = &dockhand {
+        hosts.retain(|_| !dockhand.stands_in);
+        if hosts.iter().any(|host| host.name.as_str().eq_ignore_ascii_case("dockhand")) {
+            return Err(invalid("A host is called `dockhand`, as Dockhand itself is.", "Give it another name."));
+        }
+    }
     if read_only {
         // As a host's own mode, no token can loosen it.
         hosts.iter_mut().for_each(|host| host.approval = Some(Mode::ReadOnly));
@@ -85,8 +94,9 @@ pub fn load(flags: Flags) -> Result<Loaded> {
     let auth_token = variables::text("AUTH_TOKEN").map(Password::new);
     let admin_password = variables::for_all("ADMIN_PASSWORD").map(|found| Password::new(found.value));
     let webhook_url = variables::text("WEBHOOK_URL").map(Password::new).or(file.webhook_url);
+    let dockhand_secret = dockhand.as_ref().and_then(dockhand::secret);
     let passwords = hosts.iter().flat_map(|host| [&host.ssh.password, &host.sudo_password]);
-    let passwords = passwords.chain([&auth_token, &admin_password, &webhook_url]).flatten();
+    let passwords = passwords.chain([&auth_token, &admin_password, &webhook_url, &dockhand_secret]).flatten();
     let secrets = passwords.filter_map(|password| Secret::new(password.expose())).chain(variables::secrets()).collect();
 
     let webhook_format = variables::text("WEBHOOK_FORMAT").or(file.webhook_format);
@@ -99,6 +109,7 @@ pub fn load(flags: Flags) -> Result<Loaded> {
 
     let settings = Settings {
         hosts,
+        dockhand,
         mode: if read_only { Mode::ReadOnly } else { approval.unwrap_or_default() },
         toolsets: if toolsets.is_empty() { vec![default_toolset] } else { toolsets },
         approve_command: approve_command(&state_dir, default_state.as_deref()),

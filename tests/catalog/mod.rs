@@ -3,5 +3,5 @@
 mod calls;
 mod examples;
 mod safety;
-mod schemas;
+pub mod schemas;
 mod world;

@@ -44,7 +44,8 @@ pub fn same_name(one: &str, other: &str) -> bool {
 
 /// The arguments that approval is bound to, in their one spelling and with defaults filled in, and the rest.
 pub fn read(tool: &Definition, given: Arguments) -> Result<(Arguments, Shared)> {
-    let mut own = object(&tool.signature().schema, given, &|| format!("Usage: {}", tool.usage()))?;
+    let reading = Reading { usage: &|| format!("Usage: {}", tool.usage()), is_literal: tool.route.is_some() };
+    let mut own = object(&tool.signature().schema, given, reading)?;
     let mut take = |name: &str| {
         if tool.is_shared(name) { own.remove(name).unwrap_or_default() } else { Value::Null }
     };
@@ -60,7 +61,15 @@ pub fn read(tool: &Definition, given: Arguments) -> Result<(Arguments, Shared)> 
     Ok((own, shared))
 }
 
-fn object(schema: &Map<String, Value>, given: Arguments, usage: &dyn Fn() -> String) -> Result<Arguments> {
+#[derive(Clone, Copy)]
+struct Reading<'a> {
+    usage: &'a dyn Fn() -> String,
+    /// The arguments are passed on to another server, to which null, false and nothing all differ.
+    is_literal: bool,
+}
+
+fn object(schema: &Map<String, Value>, given: Arguments, reading: Reading<'_>) -> Result<Arguments> {
+    let Reading { usage, is_literal } = reading;
     let parameters: Vec<Parameter<'_>> = Parameter::all_of(schema).collect();
     let mut read = Map::new();
     for (name, value) in given {
@@ -74,9 +83,10 @@ fn object(schema: &Map<String, Value>, given: Arguments, usage: &dyn Fn() -> Str
         // Models fill in optional arguments that they do not mean with null or nothing.
         let is_free_text = parameter.schema["type"] == "string" && parameter.choices().is_empty();
         if value.is_null() || (value == "" && !is_free_text) {
+            read.extend((is_literal && value.is_null()).then(|| (parameter.name.to_owned(), value)));
             continue;
         }
-        let value = coerce(parameter.name, parameter.schema, value, usage)?;
+        let value = coerce(parameter.name, parameter.schema, value, reading)?;
         if read.insert(parameter.name.to_owned(), value.clone()).is_some_and(|earlier| earlier != value) {
             return Err(Error::argument(
                 format!("`{}` is given twice, in two spellings.", parameter.name),
@@ -88,7 +98,8 @@ fn object(schema: &Map<String, Value>, given: Arguments, usage: &dyn Fn() -> Str
         if parameter.required {
             return Err(Error::argument(format!("`{}` is missing.", parameter.name), usage()));
         }
-        let absent = if parameter.schema["type"] == "boolean" { Some(&Value::Bool(false)) } else { None };
+        let absent =
+            if parameter.schema["type"] == "boolean" && !is_literal { Some(&Value::Bool(false)) } else { None };
         if let Some(default) = parameter.schema.get("default").or(absent) {
             read.insert(parameter.name.to_owned(), default.clone());
         }
@@ -96,8 +107,8 @@ fn object(schema: &Map<String, Value>, given: Arguments, usage: &dyn Fn() -> Str
     Ok(read)
 }
 
-fn coerce(name: &str, schema: &Value, value: Value, usage: &dyn Fn() -> String) -> Result<Value> {
-    let wrong = |wanted: &str| Error::argument(format!("`{name}` must be {wanted}."), usage());
+fn coerce(name: &str, schema: &Value, value: Value, reading: Reading<'_>) -> Result<Value> {
+    let wrong = |wanted: &str| Error::argument(format!("`{name}` must be {wanted}."), (reading.usage)());
     let kind = schema["type"].as_str().unwrap_or_default();
     let value = match value {
         Value::String(text) if kind != "string" => decode(kind, text),
@@ -115,13 +126,17 @@ fn coerce(name: &str, schema: &Value, value: Value, usage: &dyn Fn() -> String) 
             whole.map(|number| (number as u64).into()).ok_or_else(|| wrong(&format!("a whole number from 0 to {most}")))
         }
         ("number", number @ Value::Number(_)) => Ok(number),
-        ("array", Value::Array(items)) => {
-            items.into_iter().map(|item| coerce(name, &schema["items"], item, usage)).collect()
+        // A list of anything.
+        ("array", items @ Value::Array(_)) if schema["items"]["properties"].as_object().is_some_and(Map::is_empty) => {
+            Ok(items)
         }
-        ("array", lone) => Ok(vec![coerce(name, &schema["items"], lone, usage)?].into()),
+        ("array", Value::Array(items)) => {
+            items.into_iter().map(|item| coerce(name, &schema["items"], item, reading)).collect()
+        }
+        ("array", lone) => Ok(vec![coerce(name, &schema["items"], lone, reading)?].into()),
         ("object", Value::Object(fields)) => match schema.as_object() {
             Some(schema) if Parameter::all_of(schema).next().is_some() => {
-                object(schema, fields, usage).map(Value::from)
+                object(schema, fields, reading).map(Value::from)
             }
             _ => Ok(fields.into()),
         },

@@ -22,10 +22,11 @@ mod usage;
 
 use std::sync::Arc;
 
-use quaymaster_hosts::{Connection, Vault};
+use quaymaster_hosts::{Connection, Vault, dockhand};
+use quaymaster_model::dockhand::Dockhand;
 use quaymaster_model::plan::Mode;
-use quaymaster_model::tool::Toolset;
-use quaymaster_model::{Access, Code, Definition, Error, HostName, Result};
+use quaymaster_model::tool::{Reach, Toolset};
+use quaymaster_model::{Access, Code, Definition, Error, Host, HostName, Result};
 use quaymaster_text::nearest::nearest;
 use tokio_util::sync::CancellationToken;
 
@@ -44,6 +45,7 @@ pub struct Engine {
     settings: Settings,
     catalog: Vec<Definition>,
     hosts: Vec<Connection>,
+    dockhand: Option<dockhand::Client>,
     journal: Journal,
     keys: Keys,
     exit: Exit,
@@ -66,7 +68,22 @@ impl Engine {
         let keys = Keys::load(&settings.state_dir);
         let vault = Arc::new(Vault::new(keys.tag_key()));
         vault.learn(settings.secrets.iter().cloned());
+        let dockhand = settings.dockhand.as_ref().map(|own| {
+            let secret = match &own.credentials {
+                dockhand::Credentials::None => ["", ""],
+                dockhand::Credentials::Token(token) => ["", token.expose()],
+                dockhand::Credentials::Password { user, password } => [user, password.expose()],
+            };
+            let fingerprint = serde_json::json!(keys.digest(serde_json::json!([own.address.to_string(), secret])));
+            dockhand::Client::new(
+                own,
+                settings.state_dir.join("dockhand"),
+                fingerprint.as_str().unwrap_or_default(),
+                vault.clone(),
+            )
+        });
         Arc::new(Self {
+            dockhand,
             hosts: settings.hosts.iter().map(|host| Connection::new(host.clone(), vault.clone())).collect(),
             journal: Journal::new(&settings.state_dir, settings.retention),
             exit: Exit::new(vault),
@@ -116,7 +133,12 @@ impl Engine {
     }
 
     fn tool(&self, name: &str) -> Result<&Definition> {
-        self.catalog.iter().find(|tool| arguments::same_name(tool.name, name)).ok_or_else(|| {
+        let called = |name: &str| self.catalog.iter().find(|tool| arguments::same_name(tool.name, name));
+        let bare = || {
+            called(name.strip_prefix("dockhand_")?)
+                .filter(|tool| tool.reach == Reach::Server && self.dockhand.is_some())
+        };
+        called(name).or_else(bare).ok_or_else(|| {
             let near = nearest(name, self.catalog.iter().map(|tool| tool.name));
             Error::new(
                 Code::UnknownTool,
@@ -132,6 +154,34 @@ impl Engine {
 
     fn connection(&self, name: &HostName) -> Result<&Connection> {
         self.connection_for(&Access::default(), name)
+    }
+
+    fn dockhand(&self, access: &Access) -> Result<&dockhand::Client> {
+        let missing = || {
+            Error::new(
+                Code::UnknownHost,
+                "There is no Dockhand that this caller may reach.",
+                "It needs DOCKHAND_URL, and a token with the host `dockhand`.",
+            )
+        };
+        self.dockhand.as_ref().filter(|_| access.reaches(&quaymaster_model::dockhand::host())).ok_or_else(missing)
+    }
+
+    fn dockhand_called(&self, name: &HostName) -> Option<&dockhand::Client> {
+        self.dockhand.as_ref().filter(|_| *name == quaymaster_model::dockhand::host())
+    }
+
+    fn address_of(&self, name: &HostName) -> Result<String> {
+        self.dockhand_called(name)
+            .map_or_else(|| Ok(self.connection(name)?.address()), |dockhand| Ok(dockhand.address()))
+    }
+
+    /// Every name that a token can be held to.
+    pub fn reachable(&self) -> impl Iterator<Item = HostName> {
+        self.hosts
+            .iter()
+            .map(|host| host.name().clone())
+            .chain(self.dockhand.as_ref().map(|_| quaymaster_model::dockhand::host()))
     }
 
     /// To a caller, a host beyond its reach does not exist.
@@ -160,6 +210,9 @@ impl Engine {
 
     fn mode(&self, access: &Access, host: &HostName) -> Mode {
         let of_host = self.connection(host).ok().and_then(|host| host.settings.approval);
+        let is_locked =
+            self.dockhand_called(host).is_some() && self.settings.dockhand.as_ref().is_some_and(|own| own.is_read_only);
+        let of_host = of_host.or(is_locked.then_some(Mode::ReadOnly));
         match access.mode.unwrap_or(self.settings.mode).max(of_host.unwrap_or(Mode::Off)) {
             mode if mode != Mode::ReadOnly && access.mode.is_none() && self.settings.sandbox.is_some() => Mode::Off,
             mode => mode,

@@ -1,6 +1,7 @@
 //! Decides what a plan needs before it may run. The strictest rule wins.
 
 use quaymaster_model::command::Origin;
+use quaymaster_model::dockhand::DockhandStep;
 use quaymaster_model::operation::{Approval, Need};
 use quaymaster_model::plan::{Action, Hazard, Mode, Resource, ResourceKind, Risk};
 use quaymaster_model::{Code, Error, Plan, Result};
@@ -77,7 +78,7 @@ pub fn needs_care(plan: &Plan, allowed: &[String]) -> bool {
     plan.needs_root()
         || plan.all_steps().any(|step| match &step.action {
             Action::Run(command) => command.origin() == Origin::Caller && !shell::is_allowed(&command.text, allowed),
-            Action::Input { .. } => true,
+            Action::Input { .. } | Action::Dockhand(DockhandStep::Type { .. }) => true,
             _ => false,
         })
 }

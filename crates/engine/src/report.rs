@@ -150,6 +150,7 @@ fn describe(view: &View<'_>, operation: Operation, output: Shown) -> Result<Answ
         "runtime_seconds": ran_for.filter(|&seconds| is_process && seconds > 0),
         "progress": operation.progress.as_ref().filter(|_| !is_process || operation.job.as_ref().is_some_and(|job| job.is_out_of_sight)),
         "result": operation.results,
+        "reply": operation.reply,
         "diff": operation.diff,
         "text": output.text,
         "cut": output.cut,

@@ -3,7 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
+use quaymaster_hosts::dockhand::Credentials;
 use quaymaster_model::context::{Build, Server, Watch};
+use quaymaster_model::dockhand::Dockhand;
 use quaymaster_model::fence::Fence;
 use quaymaster_model::operation::{Operation, OperationFilter, Seed};
 use quaymaster_model::place::Place;
@@ -55,6 +57,10 @@ impl Server for View<'_> {
 
     fn host(&self, name: &HostName) -> Result<&dyn Host> {
         Ok(self.engine.connection_for(self.access, name)?)
+    }
+
+    fn dockhand(&self) -> Result<&dyn Dockhand> {
+        Ok(self.engine.dockhand(self.access)?)
     }
 
     fn mode(&self, host: &HostName) -> Mode {
@@ -127,7 +133,16 @@ impl Server for View<'_> {
                 "stacks_dir": own.stacks_dirs,
             })
         });
+        let dockhand = settings.dockhand.as_ref().zip(self.dockhand().ok()).map(|(own, client)| {
+            let given = match own.credentials {
+                Credentials::None => "nothing",
+                Credentials::Token(_) => "token",
+                Credentials::Password { .. } => "user name and password",
+            };
+            json!({ "address": client.address(), "is_given": given })
+        });
         json!({
+            "dockhand": dockhand,
             "settings_file": settings.file,
             "toolsets": settings.toolsets.iter().map(ToString::to_string).collect::<Vec<_>>(),
             "sandbox": settings.sandbox,

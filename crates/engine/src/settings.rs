@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use quaymaster_hosts::dockhand::DockhandSettings;
 use quaymaster_hosts::web::WebAddress;
 use quaymaster_hosts::{HostSettings, Password};
 use quaymaster_model::context::Build;
@@ -10,6 +11,7 @@ use serde::Deserialize;
 
 pub struct Settings {
     pub hosts: Vec<HostSettings>,
+    pub dockhand: Option<DockhandSettings>,
     pub mode: Mode,
     pub toolsets: Vec<Toolset>,
     pub state_dir: PathBuf,

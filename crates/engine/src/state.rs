@@ -1,8 +1,7 @@
 //! The state folder's plain files: the key, and the marks by which processes see each other.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use quaymaster_model::operation::{Digest, Owner, Seed};
@@ -10,9 +9,7 @@ use quaymaster_text::mask::TagKey;
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-pub fn create_private_folder(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)
-}
+pub use quaymaster_hosts::create_private_folder;
 
 /// Lower-case letters and digits that are hard to misread.
 pub fn random_name(length: usize) -> String {

@@ -7,6 +7,7 @@ use async_trait::async_trait;
 use quaymaster_text::mask::Masker;
 
 use crate::docker::Container;
+use crate::dockhand::Dockhand;
 use crate::fence::Fence;
 use crate::files::Files;
 use crate::operation::{Operation, OperationFilter};
@@ -49,6 +50,8 @@ pub trait Server: Send + Sync {
     fn is_listed(&self, tool: &Definition) -> bool;
     fn hosts(&self) -> Vec<&dyn Host>;
     fn host(&self, name: &HostName) -> Result<&dyn Host>;
+    /// Fails unless one is set up, and within the caller's reach.
+    fn dockhand(&self) -> Result<&dyn Dockhand>;
     fn mode(&self, host: &HostName) -> Mode;
     /// Knows the secrets of everything inspected so far. Only a tool that searches or cuts text
     /// needs it, since every reply is masked on its way out.

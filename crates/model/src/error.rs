@@ -71,13 +71,17 @@ pub enum Code {
     Cancelled,
     Interrupted,
     WebUnavailable,
+    DockhandError,
     Internal,
 }
 
 impl Code {
     /// No answer came, as opposed to a refusal.
     pub fn is_lost_contact(self) -> bool {
-        matches!(self, Self::Timeout | Self::HostUnreachable | Self::DockerUnavailable | Self::Interrupted)
+        matches!(
+            self,
+            Self::Timeout | Self::HostUnreachable | Self::DockerUnavailable | Self::WebUnavailable | Self::Interrupted
+        )
     }
 }
 

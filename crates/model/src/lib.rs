@@ -5,6 +5,7 @@ pub mod answer;
 pub mod command;
 pub mod context;
 pub mod docker;
+pub mod dockhand;
 pub mod error;
 pub mod fence;
 pub mod files;

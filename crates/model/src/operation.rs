@@ -165,6 +165,12 @@ pub struct Operation {
     /// The process that archived its volumes, once all of them are.
     #[serde(default)]
     pub archived_by: Option<Owner>,
+    /// The job that Dockhand has started for the current step.
+    #[serde(default)]
+    pub dockhand_job: Option<String>,
+    /// What Dockhand answered, masked.
+    #[serde(default)]
+    pub reply: Option<serde_json::Value>,
     pub job: Option<Job>,
     /// The lines of output so far, and how many of them the caller has been shown.
     pub lines: u64,

@@ -1,7 +1,7 @@
 //! Derived schemas, reduced to the subset that every model provider accepts.
 
+use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
-use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 use crate::tool::{Definition, PlaceArguments, Reach, Signature};
@@ -25,8 +25,8 @@ pub fn shared_arguments(tool: &Definition) -> impl Iterator<Item = (&'static str
     .filter_map(|(name, kind, applies)| applies.then_some((name, kind)))
 }
 
-pub fn signature(derived: Schema, tool: &Definition) -> Signature {
-    let mut schema = flatten(derived.as_value());
+pub fn signature(derived: &Value, tool: &Definition) -> Signature {
+    let mut schema = flatten(derived);
     let description = schema.shift_remove("description");
     if let Some(Value::Object(properties)) = schema.get_mut("properties") {
         for (name, kind) in shared_arguments(tool) {

@@ -99,11 +99,15 @@ pub struct Definition {
     pub place: PlaceArguments,
     /// In a sandbox there is one place, so no argument names it.
     pub is_sandboxed: bool,
-    describe: fn() -> schemars::Schema,
+    /// The request that it stands for, if it is one of Dockhand's.
+    pub route: Option<String>,
+    describe: Box<dyn Fn() -> Value + Send + Sync>,
     // Made on first use, to keep start-up short.
     signature: OnceLock<Signature>,
-    call: for<'a> fn(Arguments, &'a Context<'a>) -> BoxFuture<'a, Result<Outcome>>,
+    call: Box<Body>,
 }
+
+type Body = dyn for<'a> Fn(Arguments, &'a Context<'a>) -> BoxFuture<'a, Result<Outcome>> + Send + Sync;
 
 pub struct Signature {
     pub description: String,
@@ -121,16 +125,40 @@ impl Definition {
             open_world: T::OPEN_WORLD,
             place: T::PLACE,
             is_sandboxed: false,
-            describe: || schema::generator().into_root_schema_for::<T>(),
+            route: None,
+            describe: Box::new(|| schema::generator().into_root_schema_for::<T>().to_value()),
             signature: OnceLock::new(),
-            call: |arguments, cx| {
+            call: Box::new(|arguments, cx| {
                 Box::pin(async move {
                     let tool: T = serde_json::from_value(arguments.into()).map_err(|cause| {
                         Error::argument(format!("{}: {cause}.", T::NAME), "find_tools shows its arguments.")
                     })?;
                     tool.call(cx).await
                 })
-            },
+            }),
+        }
+    }
+
+    /// A tool that is described by data, and takes no host.
+    pub fn of_route(
+        name: &'static str,
+        effect: Effect,
+        route: String,
+        describe: impl Fn() -> Value + Send + Sync + 'static,
+        call: impl for<'a> Fn(Arguments, &'a Context<'a>) -> BoxFuture<'a, Result<Outcome>> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            name,
+            effect,
+            reach: Reach::Server,
+            toolsets: &[Toolset::Dockhand],
+            open_world: true,
+            place: PlaceArguments::None,
+            is_sandboxed: false,
+            route: Some(route),
+            describe: Box::new(describe),
+            signature: OnceLock::new(),
+            call: Box::new(call),
         }
     }
 
@@ -140,7 +168,7 @@ impl Definition {
     }
 
     pub fn signature(&self) -> &Signature {
-        self.signature.get_or_init(|| schema::signature((self.describe)(), self))
+        self.signature.get_or_init(|| schema::signature(&(self.describe)(), self))
     }
 
     pub async fn call(&self, arguments: Arguments, cx: &Context<'_>) -> Result<Outcome> {

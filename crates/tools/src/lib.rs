@@ -22,6 +22,7 @@ mod commands;
 mod diagnose;
 mod disk;
 mod docker;
+mod dockhand;
 mod files;
 mod images;
 mod logs;
@@ -64,6 +65,14 @@ pub fn all() -> Vec<Definition> {
         [stacks::tools, reach::tools, commands::tools, files::tools, server::tools, docker::tools, images::tools];
     let more = [volumes::tools, networks::tools, disk::tools, swarm::tools, meta::tools];
     tools.extend(areas.into_iter().chain(more).flat_map(|area| area()));
+    tools
+}
+
+/// `stands_in`: there is no host, so Dockhand's tools go by their bare names, beside those that need none.
+pub fn with_dockhand(stands_in: bool) -> Vec<Definition> {
+    let mut tools = all();
+    tools.retain(|tool| !stands_in || (tool.reach == prelude::Reach::Server && tool.name != "list_hosts"));
+    tools.extend(dockhand::tools(stands_in));
     tools
 }
 

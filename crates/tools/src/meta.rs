@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use quaymaster_model::Definition;
 use quaymaster_model::answer::LARGE_BUDGET;
 
+use crate::dockhand::standing as dockhand;
 use crate::prelude::*;
 use crate::system::standings;
 use crate::time::seconds_since;
@@ -28,7 +29,10 @@ tool!(GetServerInfo, "get_server_info", Read, Server, [Meta]);
 impl GetServerInfo {
     async fn run(self, cx: &Context<'_>) -> Result<Answer> {
         let hosts: Vec<&str> = cx.server.hosts().into_iter().map(|host| host.name().as_str()).collect();
-        Ok(Answer::new(cx.server.build()).with("uptime_seconds", uptime(cx)).with("hosts", hosts))
+        Ok(Answer::new(cx.server.build())
+            .with("uptime_seconds", uptime(cx))
+            .with("hosts", hosts)
+            .with("dockhand", dockhand::version(cx).await))
     }
 }
 
@@ -69,11 +73,16 @@ impl GetToolManifest {
             json!({
                 "name": tool.name,
                 "effect": tool.effect.to_string(),
+                "route": tool.route,
                 "toolsets": tool.toolsets.iter().map(ToString::to_string).collect::<Vec<_>>(),
                 "listed": cx.server.is_listed(tool).then_some(true),
             })
         });
-        Ok(Answer::table("tools", rows.collect::<Vec<_>>()).budget(LARGE_BUDGET).rest("find_tools searches them."))
+        let recorded = cx.server.dockhand().is_ok().then_some(dockhand::RECORDED_VERSION);
+        Ok(Answer::table("tools", rows.collect::<Vec<_>>())
+            .with("dockhand_recorded", recorded)
+            .budget(2 * LARGE_BUDGET)
+            .rest("find_tools searches them."))
     }
 }
 
@@ -85,15 +94,18 @@ tool!(SelfCheck, "self_check", Read, Server, [Meta]);
 
 impl SelfCheck {
     async fn run(self, cx: &Context<'_>) -> Result<Answer> {
-        let (state, hosts) = tokio::join!(cx.server.check_journal(), standings(cx));
-        let down = hosts.iter().filter(|host| is_down(host)).count();
-        let overall = match down {
-            0 if state.is_ok() => "ok",
-            _ if down > 0 && down == hosts.len() => "down",
+        let (state, hosts, dockhand) = tokio::join!(cx.server.check_journal(), standings(cx), dockhand::check(cx));
+        let parts: Vec<bool> =
+            hosts.iter().map(is_down).chain(dockhand.iter().map(|it| it["problem"].is_string())).collect();
+        let has_lost_environment =
+            dockhand.iter().flat_map(|it| each(&it["environments"])).any(|it| it["reachable"] == false);
+        let overall = match parts.contains(&true) {
+            false if state.is_ok() && !has_lost_environment => "ok",
+            true if !parts.contains(&false) => "down",
             _ => "degraded",
         };
         let state = state.map_or_else(|error| error.to_string(), |()| "writable".to_owned());
-        Ok(Answer::new(json!({ "overall": overall, "state": state, "hosts": hosts })))
+        Ok(Answer::new(json!({ "overall": overall, "state": state, "hosts": hosts, "dockhand": dockhand })))
     }
 }
 
@@ -115,7 +127,11 @@ impl ValidateConfig {
             host["works"] = json!(!is_down(standing));
             host["problem"] = standing["problem"].clone();
         }
-        Ok(Answer::new(setup).with("valid", !standings.iter().any(is_down)))
+        let refusal = dockhand::refusal(cx).await;
+        if setup["dockhand"].is_object() {
+            (setup["dockhand"]["works"], setup["dockhand"]["problem"]) = (json!(refusal.is_none()), json!(refusal));
+        }
+        Ok(Answer::new(setup).with("valid", refusal.is_none() && !standings.iter().any(is_down)))
     }
 }
 

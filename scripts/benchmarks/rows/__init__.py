@@ -6,6 +6,7 @@ from benchmarks.context import Context
 from benchmarks.report import Row
 from benchmarks.rows import (
     commands,
+    dockhand,
     files,
     footprint,
     http,
@@ -37,6 +38,7 @@ GROUPS: dict[str, Callable[[Context], Iterator[Row]]] = {
     "stacks": stacks.listing,
     "deploy": stacks.deploy,
     "http": http.many_clients,
+    "dockhand": dockhand.list_containers,
     "volume": scale.large_volume,
     "growth": scale.many_containers,
     "fleet": scale.many_hosts,

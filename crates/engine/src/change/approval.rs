@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use quaymaster_model::operation::{Approval, Operation, Owner, State};
 use quaymaster_model::plan::Mode;
-use quaymaster_model::{Code, Error, Host, OperationId, Plan, Result};
+use quaymaster_model::{Code, Error, OperationId, Plan, Result};
 use serde_json::json;
 
 use crate::Engine;
@@ -33,7 +33,7 @@ impl Approved {
 impl Engine {
     /// Whether this process reaches the very machine that the operation was planned for.
     pub(crate) fn own_host(&self, operation: &Operation) -> Result<()> {
-        let address = self.connection(&operation.host)?.address();
+        let address = self.address_of(&operation.host)?;
         if self.exit.line(&address) == operation.address {
             return Ok(());
         }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use quaymaster_model::operation::{Approval, Digest, Operation, State};
 use quaymaster_model::plan::{Subject, Undo};
-use quaymaster_model::{Access, Caller, Changed, Host, OperationId, Plan, Result};
+use quaymaster_model::{Access, Caller, Changed, OperationId, Plan, Result};
 
 use super::preview;
 use crate::Engine;
@@ -28,7 +28,7 @@ impl Engine {
             access: access.clone(),
             tool: tool.to_owned(),
             host: plan.host.clone(),
-            address: self.exit.line(&self.connection(&plan.host)?.address()),
+            address: self.exit.line(&self.address_of(&plan.host)?),
             subject: plan.subject.clone(),
             stack: plan.stack.clone(),
             summary: self.exit.line(&plan.summary),
@@ -59,6 +59,8 @@ impl Engine {
             error: None,
             members: None,
             made: None,
+            dockhand_job: None,
+            reply: None,
             archived_by: None,
             job: None,
             lines: 0,

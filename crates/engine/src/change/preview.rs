@@ -32,7 +32,7 @@ pub fn preview(operation: &Operation, plan: &Plan, masker: &Masker) -> Map<Strin
             Undo::Impossible(reason) => format!("not possible, because {reason}"),
         },
         "rationale": operation.rationale,
-        "diff": plan.file_changes().filter_map(|change| change.diff(masker)).collect::<Vec<_>>().join("\n"),
+        "diff": plan.steps.iter().filter_map(|step| step.action.diff(masker)).collect::<Vec<_>>().join("\n"),
     }))
     .data
 }

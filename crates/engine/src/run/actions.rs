@@ -34,6 +34,9 @@ impl Runner<'_> {
         cancel: &CancellationToken,
     ) -> Result<Option<String>> {
         let engine = self.engine;
+        if let Action::Dockhand(step) = action {
+            return self.dockhand_step(step, resumed, cancel).await.map(|()| None);
+        }
         let host = engine.connection(&order.plan.host)?;
         match action {
             // The Engine cannot take a request back, so a cancel waits for it.
@@ -62,6 +65,7 @@ impl Runner<'_> {
             Action::Stack(_) | Action::Docker(_) | Action::Swarm(_) => {
                 self.persevere(host, action, resumed, cancel).await
             }
+            Action::Dockhand(_) => Err(Error::internal("a step for Dockhand came to a host")),
             Action::Each(parts) => self.run_parts(parts, cancel).await.map(|()| None),
             Action::Forget(processes) => engine.forget(host, processes).await.map(|()| None),
             Action::Read { .. } => match self.call_again(order, Leave::ToRead).await? {

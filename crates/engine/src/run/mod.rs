@@ -2,6 +2,7 @@
 
 mod actions;
 mod docker;
+mod dockhand;
 mod files;
 mod job;
 mod parts;

@@ -158,7 +158,7 @@ impl<'a> Runner<'a> {
 
     pub(super) async fn call_again(&self, order: &Order, leave: Leave) -> Result<Outcome> {
         let tool = self.engine.tool(&self.operation.tool)?;
-        let host = (tool.reach != Reach::Server).then_some(self.engine.connection(&self.operation.host)?);
+        let host = (tool.reach != Reach::Server).then(|| self.engine.connection(&self.operation.host)).transpose()?;
         let seed = self.operation.seed.clone().map(Into::into).unwrap_or_default();
         View { seed, ..View::new(self.engine, &self.operation.caller, &self.operation.access, None) }
             .invoke(tool, host, &order.arguments, leave)
@@ -166,9 +166,9 @@ impl<'a> Runner<'a> {
     }
 
     async fn check_preconditions(&self, plan: &Plan) -> Result<()> {
-        let host = self.engine.connection(&plan.host)?;
+        let view = View::new(self.engine, &self.operation.caller, &self.operation.access, None);
         for condition in &plan.preconditions {
-            if let Some(difference) = condition.difference(host).await? {
+            if let Some(difference) = condition.difference(&view, &plan.host).await? {
                 return Err(stale(&difference));
             }
         }
@@ -271,7 +271,7 @@ impl<'a> Runner<'a> {
         }
     }
 
-    async fn save(&self, own: Operation, durability: Durability) -> Result<Operation> {
+    pub(super) async fn save(&self, own: Operation, durability: Durability) -> Result<Operation> {
         self.engine.journal.write(durability, move |tx| store(tx, own)).await
     }
 

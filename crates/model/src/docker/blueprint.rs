@@ -155,12 +155,7 @@ fn networks(container: &Container) -> Map<String, Value> {
         let aliases = endpoint["Aliases"].as_array().into_iter().flatten();
         let aliases: Vec<&Value> = aliases.filter(|alias| *alias != container.id.short()).collect();
         let (addresses, links, options) = (&endpoint["IPAMConfig"], &endpoint["Links"], &endpoint["DriverOpts"]);
-        // Podman takes its default network as `bridge`, but reports it by another name.
-        let network = if endpoint["NetworkID"] == "podman" { "bridge" } else { network };
-        (
-            network.to_owned(),
-            json!({ "Aliases": aliases, "IPAMConfig": addresses, "Links": links, "DriverOpts": options }),
-        )
+        (network.clone(), json!({ "Aliases": aliases, "IPAMConfig": addresses, "Links": links, "DriverOpts": options }))
     });
     endpoints.collect()
 }

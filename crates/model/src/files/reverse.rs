@@ -46,7 +46,7 @@ pub async fn reverse(server: &dyn Server, id: &OperationId, plan: &Plan, leaves:
     let contents = reversed.file_changes().filter(|_| place.user == User::Docker).flat_map(FileChange::contents);
     host.compose().learn(contents.flat_map(|bytes| dotenv::secrets(&String::from_utf8_lossy(bytes))).collect());
     for condition in &reversed.preconditions {
-        if let Some(difference) = condition.difference(host).await? {
+        if let Some(difference) = condition.difference(server, host.name()).await? {
             let error = Error::changed_since(id, &difference);
             return Err(match since(server, host, &reversed, condition).await {
                 Some(diff) => error.with("diff", diff),

@@ -1,12 +1,14 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::context::Server;
 use crate::docker::{ApiPath, Container, Phase};
+use crate::dockhand::Fact;
 use crate::files::{FileCondition, Hash};
 use crate::place::User;
 use crate::stacks::Member;
 use crate::system::{UnitName, UnitState};
-use crate::{Code, ContainerId, Host, Result};
+use crate::{Code, ContainerId, HostName, Result};
 
 /// A fact that must still hold when a plan's turn comes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -18,6 +20,7 @@ pub enum Condition {
         phase: Phase,
     },
     File(FileCondition),
+    Dockhand(Fact),
     /// What the Engine says at a route has this value at a JSON pointer. Null also stands for no such thing.
     Field {
         route: ApiPath,
@@ -48,11 +51,15 @@ impl Condition {
     }
 
     /// How the host differs from this fact, if it does.
-    pub async fn difference(&self, host: &dyn Host) -> Result<Option<String>> {
+    pub async fn difference(&self, server: &dyn Server, name: &HostName) -> Result<Option<String>> {
+        let host = || server.host(name);
         match self {
-            Self::File(condition) => condition.difference(host).await,
+            Self::Dockhand(fact) => {
+                Ok((!fact.holds(server.dockhand()?).await?).then(|| format!("{} has changed", fact.what)))
+            }
+            Self::File(condition) => condition.difference(host()?).await,
             Self::Field { route, pointer, value, otherwise } => {
-                let whole: Value = match host.json(route).await {
+                let whole: Value = match host()?.json(route).await {
                     Err(error) if error.code == Code::NotFound => Value::Null,
                     whole => whole?,
                 };
@@ -63,14 +70,14 @@ impl Condition {
                 Ok((now != value && !is_pinned).then(|| otherwise.clone()))
             }
             Self::Stack { name, members, .. } => {
-                let is_same = Member::all_of(name, &host.containers().await?) == *members;
+                let is_same = Member::all_of(name, &host()?.containers().await?) == *members;
                 Ok((!is_same).then(|| format!("the containers of stack {name} have changed")))
             }
             Self::Unit { name, state } => {
-                let now = host.system().unit(&User::Default, name).await?;
+                let now = host()?.system().unit(&User::Default, name).await?;
                 Ok((!now.is(*state)).then(|| format!("{name} was {state} and is now {}", now.standing(*state))))
             }
-            Self::Container { id, name, phase } => Ok(match host.container_by_id(id).await? {
+            Self::Container { id, name, phase } => Ok(match host()?.container_by_id(id).await? {
                 None => Some(format!("container {name} ({}) no longer exists", id.short())),
                 Some(now) if now.name() != name => Some(format!("container {name} is now called {}", now.name())),
                 Some(now) if now.state().phase() != *phase => {

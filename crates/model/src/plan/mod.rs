@@ -68,6 +68,9 @@ pub enum Subject {
     Service(String),
     #[strum(to_string = "node {0}")]
     Node(String),
+    /// Something in Dockhand, by the summary of its plan.
+    #[strum(to_string = "\"{0}\"")]
+    Request(String),
     /// A shell command can act on anything there.
     #[strum(to_string = "the host")]
     Host,

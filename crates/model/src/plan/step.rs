@@ -10,6 +10,7 @@ use crate::Digest;
 use crate::command::{Command, JobName, Origin};
 use crate::docker::swarm::SwarmStep;
 use crate::docker::{ApiPath, Container, DockerStep, Phase};
+use crate::dockhand::DockhandStep;
 use crate::files::FileChange;
 use crate::place::{Place, User};
 use crate::stacks::StackStep;
@@ -60,6 +61,7 @@ pub enum Action {
     Stack(StackStep),
     Docker(DockerStep),
     Swarm(SwarmStep),
+    Dockhand(DockhandStep),
     /// Runs each plan as an operation of its own, one after the other, even if one fails.
     Each(Vec<Plan>),
     /// Drops the stored output of processes that have ended.
@@ -146,6 +148,12 @@ impl From<SwarmStep> for Step {
     }
 }
 
+impl From<DockhandStep> for Step {
+    fn from(step: DockhandStep) -> Self {
+        Action::Dockhand(step).into()
+    }
+}
+
 impl From<EngineCall> for Step {
     fn from(call: EngineCall) -> Self {
         Action::Engine(call).into()
@@ -165,6 +173,7 @@ impl Action {
             Self::Stack(step) => step.changes_host(),
             Self::Docker(step) => step.changes_host(),
             Self::Swarm(step) => step.changes_host(),
+            Self::Dockhand(step) => !matches!(step, DockhandStep::ReadBack(_)),
             Self::AwaitUnit { .. } | Self::AwaitPower { .. } => false,
             Self::Run(command) => command.origin() != Origin::Read,
             Self::Engine(_) | Self::Cancel(_) | Self::Input { .. } | Self::Forget(_) | Self::File(_) => true,
@@ -180,7 +189,7 @@ impl Action {
             Self::Engine(_)
             | Self::Input { .. }
             | Self::Docker(DockerStep::Restore(_) | DockerStep::CopyVolume { .. }) => false,
-            Self::Stack(_) | Self::Docker(_) | Self::Swarm(_) | Self::Each(_) => true,
+            Self::Stack(_) | Self::Docker(_) | Self::Swarm(_) | Self::Dockhand(_) | Self::Each(_) => true,
             Self::AwaitUnit { .. } | Self::Power { .. } | Self::AwaitPower { .. } => true,
             Self::AwaitContainer { .. } | Self::Cancel(_) | Self::Run(_) | Self::Forget(_) | Self::Read { .. } => true,
         }
@@ -190,7 +199,7 @@ impl Action {
         match self {
             Self::Power { place, .. } => Some(place),
             Self::AwaitUnit { .. } | Self::AwaitPower { .. } | Self::Stack(_) | Self::Each(_) => None,
-            Self::Docker(_) | Self::Swarm(_) => None,
+            Self::Docker(_) | Self::Swarm(_) | Self::Dockhand(_) => None,
             Self::Run(command) => Some(&command.start.place),
             Self::File(change) => Some(&change.place),
             Self::Input { place, .. } | Self::Read { place, .. } => Some(place),
@@ -213,6 +222,15 @@ impl Action {
         }
     }
 
+    /// Masked.
+    pub fn diff(&self, masker: &Masker) -> Option<String> {
+        match self {
+            Self::File(change) => change.diff(masker),
+            Self::Dockhand(step) => step.diff(masker),
+            _ => None,
+        }
+    }
+
     /// The step in words. A command is masked word by word, so that no part of it can hide behind a secret.
     pub fn describe(&self, masker: &Masker) -> String {
         match self {
@@ -227,6 +245,7 @@ impl Action {
                     shell::masked(text.strip_suffix('\n').unwrap_or(text), masker)
                 )
             }
+            Self::Dockhand(step) => step.describe(masker),
             other => other.to_string(),
         }
     }
@@ -239,6 +258,7 @@ impl fmt::Display for Action {
             Self::Engine(call) => call.fmt(f),
             Self::Docker(step) => step.fmt(f),
             Self::Swarm(step) => step.fmt(f),
+            Self::Dockhand(step) => step.fmt(f),
             Self::AwaitContainer { name, phase: Some(phase), .. } => {
                 write!(f, "see that {name} is {phase}")
             }

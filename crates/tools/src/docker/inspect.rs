@@ -93,7 +93,7 @@ fn sections_in(value: &Value, wanted: &str) -> String {
     }
 }
 
-fn summary(container: &Container, exit: Option<Exit>, now: Timestamp, masker: &Masker) -> Value {
+pub fn summary(container: &Container, exit: Option<Exit>, now: Timestamp, masker: &Masker) -> Value {
     let is_up = container.exit_code().is_none();
     let since = container.time(if is_up { "/State/StartedAt" } else { "/State/FinishedAt" });
     let mut command = json!([&[container.at("/Path").clone()], container.list("/Args")].concat());

@@ -18,7 +18,7 @@ use quaymaster_model::docker::Container;
 use quaymaster_model::network::Seat;
 
 pub use action::ContainerAction;
-pub use inspect::InspectContainer;
+pub use inspect::{InspectContainer, summary};
 pub use list::ListContainers;
 pub use replace::undo;
 pub use stats::GetStats;

@@ -45,9 +45,8 @@ impl Tool for UndoOperation {
             }
             Undo::Impossible(reason) => return Err(cannot(&reason, "Make a new change instead.")),
         };
-        let host = cx.server.host(&undo.host)?;
         for condition in &undo.preconditions {
-            if let Some(difference) = condition.difference(host).await? {
+            if let Some(difference) = condition.difference(cx.server, &undo.host).await? {
                 return Err(Error::changed_since(id, &difference));
             }
         }

@@ -1,0 +1,234 @@
+//! One call of a tool in the table: its arguments become a request, which is read or planned.
+
+use quaymaster_model::dockhand::{Dockhand, Request, Verb, secrets_in};
+use quaymaster_model::tool::Arguments;
+use quaymaster_text::nearest::nearest;
+
+use super::table::{ENVIRONMENT, Kind, Place, Row, Show, rows};
+use super::{changes, containers, contents, show, variables};
+use crate::prelude::*;
+
+/// For an environment that is offline, these are empty and no error.
+const LISTS: [&str; 6] =
+    ["/api/containers", "/api/stacks", "/api/images", "/api/volumes", "/api/networks", "/api/containers/stats"];
+
+pub struct Call<'a> {
+    pub cx: &'a Context<'a>,
+    pub dockhand: &'a dyn Dockhand,
+    pub row: &'static Row,
+    /// An object, with `environmentId` as a number.
+    pub arguments: Value,
+    /// Its id and its name.
+    pub environment: Option<(u64, String)>,
+}
+
+pub async fn serve(row: &'static Row, mut given: Arguments, cx: &Context<'_>) -> Result<Outcome> {
+    for field in row.fields.iter().filter(|field| field.place != Place::Constant) {
+        let is_blank = |value: &Value| {
+            (value.is_null() && !field.takes_null)
+                || (*value == "" && (field.place == Place::Query || field.name == ENVIRONMENT))
+        };
+        if given.get(field.name).is_some_and(is_blank) {
+            if field.is_required {
+                return Err(Error::argument(
+                    format!("`{}` is missing.", field.name),
+                    "find_tools shows the tool's arguments.",
+                ));
+            }
+            given.remove(field.name);
+        }
+    }
+    let mut call = Call { cx, dockhand: cx.server.dockhand()?, row, arguments: given.into(), environment: None };
+    call.dockhand.learn(secrets_in(&call.arguments));
+    if let Some(asked) = call.arguments[ENVIRONMENT].as_str() {
+        let (id, name) = environment(call.dockhand, asked.trim(), row.effect() == Effect::Read).await?;
+        (call.arguments[ENVIRONMENT], call.environment) = (id.into(), Some((id, name)));
+    }
+    let request = call.request()?;
+    contents::guard(&call)?;
+    match row.kind {
+        Kind::Read => call.read(&request).await.map(Into::into),
+        Kind::Save => Ok(Answer::new(call.dockhand.download(&request, row.name).await?).into()),
+        _ => changes::plan(&call, request).await,
+    }
+}
+
+async fn environment(dockhand: &dyn Dockhand, asked: &str, may_recall: bool) -> Result<(u64, String)> {
+    let request = Request::get("/api/environments", &[]);
+    let find = |all: &Value| {
+        let by_id = each(all).find(|it| it["id"].as_u64().is_some_and(|id| asked.parse() == Ok(id)));
+        let found = by_id
+            .or_else(|| each(all).find(|it| it["name"] == asked))
+            .or_else(|| each(all).find(|it| text(&it["name"]).eq_ignore_ascii_case(asked)))?;
+        Some((found["id"].as_u64()?, text(&found["name"]).to_owned()))
+    };
+    if may_recall && let Some(found) = find(&*dockhand.recall(&request).await?) {
+        return Ok(found);
+    }
+    let all = dockhand.read(&request).await?;
+    find(&all).ok_or_else(|| {
+        let known: Vec<String> = each(&all).map(|it| format!("{} ({})", text(&it["name"]), it["id"])).collect();
+        let near = nearest(asked, each(&all).map(|it| text(&it["name"]))).or("");
+        Error::new(
+            Code::NotFound,
+            format!("Dockhand has no environment `{asked}`."),
+            format!("{near} It has: {}.", known.join(", ")).trim(),
+        )
+    })
+}
+
+/// A value as it goes into a route or a query.
+pub fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+impl Call<'_> {
+    pub fn text(&self, argument: &str) -> &str {
+        text(&self.arguments[argument])
+    }
+
+    pub fn environment_id(&self) -> Option<u64> {
+        self.environment.as_ref().map(|(id, _)| *id)
+    }
+
+    /// A GET in the call's environment.
+    pub fn get(&self, template: &str, values: &[&str]) -> Request {
+        Request::get(template, values).within(self.environment_id())
+    }
+
+    pub fn request(&self) -> Result<Request> {
+        self.request_of(self.row)
+    }
+
+    /// The request of any row, from this call's arguments.
+    pub fn request_of(&self, row: &Row) -> Result<Request> {
+        let given = |place| {
+            row.fields
+                .iter()
+                .filter(move |it| it.place == place)
+                .filter_map(|it| Some((it, self.arguments.get(it.name).or(it.default.as_ref())?)))
+        };
+        let values: Vec<String> = given(Place::Route).map(|(_, value)| plain(value).trim().to_owned()).collect();
+        let values: Vec<&str> = values.iter().map(String::as_str).collect();
+        let mut request = Request::new(row.verb, &row.template, &values);
+        refuse_detour(row, &values, &request)?;
+        for (field, value) in given(Place::Query) {
+            request.route = request.route.query(field.sent_as, plain(value));
+        }
+        if row.fields.iter().any(|field| matches!(field.place, Place::Body | Place::Spread | Place::Constant)) {
+            let spread = given(Place::Spread)
+                .filter_map(|(_, value)| value.as_object())
+                .flatten()
+                .map(|(name, value)| (name.as_str(), value));
+            let named = given(Place::Body).chain(given(Place::Constant)).map(|(field, value)| (field.sent_as, value));
+            request.body = Some(spread.chain(named).map(|(name, value)| (name, value.clone())).collect());
+        }
+        Ok(request)
+    }
+
+    async fn read(&self, request: &Request) -> Result<Answer> {
+        if self.row.name == "check_stack_env_collisions" {
+            return variables::collisions(self).await;
+        }
+        let shows_insides =
+            matches!(self.row.show, Show::Log | Show::Container | Show::File) || self.row.name == "get_container_top";
+        let learning = async {
+            let named =
+                [self.text("containerId"), self.text("containers")].into_iter().flat_map(|names| names.split(','));
+            futures_util::future::join_all(
+                named.filter(|name| shows_insides && !name.is_empty()).map(|name| containers::learn(self, name.trim())),
+            )
+            .await;
+        };
+        let (reply, ()) = tokio::join!(self.dockhand.read(request), learning);
+        let reply = reply?;
+        if reply == json!([]) && LISTS.contains(&self.row.template.as_str()) {
+            self.require_online().await?;
+        }
+        if self.row.template.starts_with("/api/stacks/{name}/env") && quaymaster_text::render::says_nothing(&reply) {
+            super::stacks::find(self).await?;
+        }
+        if self.row.show == Show::Container {
+            containers::learn_from(self, &reply).await;
+        }
+        if self.row.name == "get_stack_env_raw" {
+            self.dockhand.learn(quaymaster_text::dotenv::secrets(text(&reply["content"])));
+        }
+        let reply = self.pick(reply)?;
+        Ok(show::answer(self.cx, self.row.name, self.row.show, reply, self.arguments["full"] == true))
+    }
+
+    /// Dockhand has no route for one of these, so it is taken from their list.
+    fn pick(&self, reply: Value) -> Result<Value> {
+        let is_wanted = |row: &&Value| match self.row.name {
+            "get_stack" => row["name"] == self.arguments["name"],
+            "get_schedule" => row["id"] == self.arguments["scheduleId"] && row["type"] == self.arguments["type"],
+            _ => {
+                let (asked, id) = (
+                    self.text("imageId"),
+                    quaymaster_model::Digest::new(row["id"].as_str().unwrap_or(text(&row["Id"]))),
+                );
+                let mut tags = ["tags", "repoTags", "RepoTags"].iter().flat_map(|field| each(&row[field]));
+                (asked.len() >= 6 && id.is_called(asked))
+                    || tags.any(|tag| *tag == asked || *tag == format!("{asked}:latest"))
+            }
+        };
+        if !matches!(self.row.name, "get_stack" | "get_schedule" | "get_image") {
+            return Ok(reply);
+        }
+        let kind = self.row.name.trim_start_matches("get_");
+        let missing = || {
+            Error::new(
+                Code::NotFound,
+                format!("Dockhand has no such {kind}."),
+                format!("The list of {kind}s shows them."),
+            )
+        };
+        each(reply.get("schedules").unwrap_or(&reply)).find(is_wanted).cloned().ok_or_else(missing)
+    }
+
+    pub async fn require_online(&self) -> Result<()> {
+        let Some((id, name)) = &self.environment else { return Ok(()) };
+        match super::standing::problem_of(self.dockhand, *id).await? {
+            Some(problem) => Err(Error::new(
+                Code::DockerUnavailable,
+                format!("Dockhand cannot reach environment {name}: {problem}."),
+                "Check its engine or its Hawser agent.",
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Values are encoded, but one that is a dot, nothing, or a word of another route would still lead there.
+fn refuse_detour(row: &Row, values: &[&str], request: &Request) -> Result<()> {
+    if values.is_empty() {
+        return Ok(());
+    }
+    let (route, own) = (request.route.to_string(), row.template.split('/'));
+    let is_rival = |other: &Row| {
+        let parts = || other.template.split('/').zip(route.split('/')).zip(own.clone());
+        other.template.matches('/').count() == route.matches('/').count()
+            && parts().all(|((theirs, sent), _)| theirs == sent || theirs.starts_with('{'))
+            && parts()
+                .find(|((theirs, _), own)| theirs.starts_with('{') != own.starts_with('{'))
+                .is_some_and(|(_, own)| own.starts_with('{'))
+    };
+    if values.iter().any(|value| matches!(*value, "" | "." | "..")) || rows().iter().any(is_rival) {
+        let message = format!("`{}` would lead to another route than {}.", values.join("`, `"), row.template);
+        return Err(Error::argument(message, "Give an id in its place."));
+    }
+    Ok(())
+}
+
+impl Row {
+    /// The row that reads what this one changes or removes.
+    pub fn twin(&self) -> Option<&'static Self> {
+        let is_edit = ["update_", "set_", "delete_", "remove_", "write_container_"]
+            .iter()
+            .any(|verb| self.name.starts_with(verb));
+        rows().iter().find(|other| {
+            is_edit && other.kind == Kind::Read && other.verb == Verb::Get && other.template == self.template
+        })
+    }
+}

@@ -1,0 +1,163 @@
+//! The plan of a change: what Dockhand holds now, what is at risk, and the request.
+
+use quaymaster_model::Plan;
+use quaymaster_model::docker::{STACK_LABEL, differences};
+use quaymaster_model::dockhand::{self, DockhandStep, Request, Verb, concealed};
+use quaymaster_model::plan::{Hazard, Resource, ResourceKind, Step, Subject, Undo};
+use quaymaster_text::fit::shorten;
+
+use super::call::{Call, plain};
+use super::table::{ENVIRONMENT, Kind, Place, Show};
+use super::{containers, contents, masks, settings, show, stacks, variables};
+use crate::prelude::*;
+
+const LONGEST_NOTE: usize = 600;
+
+/// A change in the making, which a tool's own code may adjust.
+pub struct Draft {
+    pub request: Request,
+    /// What Dockhand holds at that route now, or null.
+    pub now: Value,
+    pub text: Option<[String; 2]>,
+    pub hazards: Vec<Hazard>,
+    /// All but the request's step.
+    pub plan: Plan,
+}
+
+impl Draft {
+    pub fn body(&mut self) -> &mut Value {
+        self.request.body.get_or_insert(json!({}))
+    }
+
+    pub fn note(&mut self, note: impl Into<String>) {
+        self.plan.notes.push(note.into());
+    }
+
+    pub fn finish(self) -> Plan {
+        self.plan.with(Step::from(DockhandStep::Send { request: self.request, text: self.text }).risking(self.hazards))
+    }
+}
+
+/// The ordinary changes that are destructive with some arguments.
+pub fn can_destroy(tool: &str) -> bool {
+    let tools = "create_container update_container exec_container execute_batch create_stack update_stack_compose down_stack \
+        update_stack_env remove_stack_env_vars create_volume write_container_file_content";
+    tools.split(' ').any(|name| name == tool)
+}
+
+pub async fn plan(call: &Call<'_>, request: Request) -> Result<Outcome> {
+    let row = call.row;
+    let stack = if row.template.starts_with("/api/stacks/{name}") { stacks::find(call).await? } else { Value::Null };
+    let mut draft = Draft { request, now: Value::Null, text: None, hazards: Vec::new(), plan: blank(call) };
+    match row.name {
+        "update_stack_env" | "remove_stack_env_vars" => return variables::plan(call, &stack, draft.plan).await,
+        "exec_container" => return containers::exec(call, draft).await.map(Into::into),
+        _ => {}
+    }
+    if let Some(twin) = row.twin() {
+        let is_about_one = row.verb != Verb::Post && row.template.contains('{');
+        draft.now = match call.dockhand.read(&call.request_of(twin)?).await {
+            Err(error)
+                if twin.show == Show::File
+                    || error.code.is_lost_contact()
+                    || (is_about_one && error.code == Code::NotFound) =>
+            {
+                return Err(error);
+            }
+            now => now.unwrap_or_default(),
+        };
+    }
+    match row.name {
+        "create_container" => containers::create(&mut draft),
+        "update_container" => containers::update(call, &mut draft).await?,
+        "execute_batch" => containers::batch(call, &mut draft),
+        "create_volume" => containers::volume(&mut draft),
+        "create_stack" => stacks::create(call, &mut draft).await?,
+        "delete_stack" | "down_stack" => stacks::remove(call, &stack, &mut draft),
+        "update_stack_compose" | "update_stack_env_raw" | "write_container_file_content" => {
+            contents::replace(call, &stack, &mut draft)?
+        }
+        "upload_container_file" => contents::upload(call, &mut draft)?,
+        "logout" => draft.request.body = Some(json!({})),
+        "adopt_stack" => stacks::adopt(&mut draft),
+        "create_environment" | "test_environment_connection" | "update_environment" => {
+            settings::environment(call, &mut draft)?
+        }
+        "create_git_credential" | "update_git_credential" => settings::git_credential(call, &mut draft),
+        "set_container_auto_update" => settings::auto_update(call, &mut draft),
+        _ => {}
+    }
+    masks::restore(call, &mut draft)?;
+    weigh(call, &mut draft);
+    compare(call, &mut draft);
+    Ok(draft.finish().into())
+}
+
+fn blank(call: &Call<'_>) -> Plan {
+    let named = call.row.fields.iter().filter(|it| {
+        it.name != ENVIRONMENT && (it.place == Place::Route || matches!(it.name, "name" | "image" | "path"))
+    });
+    let target: Vec<String> = named.filter_map(|field| call.arguments.get(field.name)).map(plain).collect();
+    let place = call.environment.as_ref().map(|(_, name)| format!(" in {name}")).unwrap_or_default();
+    let mut summary =
+        format!("{} {}", call.row.name.replace('_', " "), target.join(" ")).trim_end().to_owned() + &place;
+    summary[..1].make_ascii_uppercase();
+    let subject = match call.row.template.split('/').nth(2) {
+        Some("stacks") if !call.text("name").is_empty() => Subject::Stack(format!("{}{place}", call.text("name"))),
+        Some("containers") if !call.text("containerId").is_empty() => {
+            Subject::Container(format!("{}{place}", call.text("containerId")))
+        }
+        // A yes for an hour then covers this very change only.
+        _ => Subject::Request(summary.clone()),
+    };
+    Plan::new(&dockhand::host(), subject, summary, Undo::impossible("Dockhand keeps no earlier state"))
+}
+
+fn weigh(call: &Call<'_>, draft: &mut Draft) {
+    let now = &draft.now;
+    let labels = [&now["Config"]["Labels"], &now["Labels"], &now["labels"]];
+    let stack = labels.iter().find_map(|labels| labels[STACK_LABEL].as_str()).map(str::to_owned);
+    let removes = |resource| Hazard::Removes { resource, stack: stack.clone(), bytes: None };
+    draft.hazards.extend(match call.row.kind {
+        Kind::Removes(ResourceKind::Container) => Some(removes(Resource::Container(
+            now["Name"].as_str().unwrap_or(call.text("containerId")).trim_start_matches('/').to_owned(),
+        ))),
+        Kind::Removes(ResourceKind::Volume) => Some(removes(Resource::Volume(call.text("volumeName").to_owned()))),
+        Kind::Removes(ResourceKind::Stack) => {
+            Some(removes(Resource::Stack(now["stackName"].as_str().unwrap_or(call.text("name")).to_owned())))
+        }
+        Kind::Prunes(kind) => Some(Hazard::RemovesUnnamed(kind)),
+        Kind::Risks(what) => Some(Hazard::Other(what.to_owned())),
+        _ => None,
+    });
+    if call.row.name == "prune_all" {
+        draft.hazards.push(Hazard::RemovesUnnamed(ResourceKind::Container));
+    }
+}
+
+/// Says how the request differs from what is there, or what it would remove.
+fn compare(call: &Call<'_>, draft: &mut Draft) {
+    let (masker, Some(twin)) =
+        (call.cx.server.masker(), call.row.twin().filter(|_| draft.now.is_object() && draft.text.is_none()))
+    else {
+        return;
+    };
+    let now = concealed(draft.now.clone(), &masker);
+    let note = match &draft.request.body {
+        Some(Value::Object(sent)) if draft.request.verb != Verb::Delete => {
+            let old: Value = sent.keys().filter_map(|name| Some((name.clone(), now.get(name)?.clone()))).collect();
+            let new: Value = sent
+                .iter()
+                .filter(|(name, _)| now.get(name).is_some())
+                .map(|(name, value)| (name.clone(), value.clone()))
+                .collect();
+            format!("Dockhand has now: {}", differences(&concealed(new, &masker), &old).join("; "))
+                .replace("has now: nothing", "has none of these with another value")
+        }
+        _ if twin.show == Show::Container => {
+            format!("It is {}, from {}.", text(&now["State"]["Status"]), text(&now["Config"]["Image"]))
+        }
+        _ => format!("Dockhand has now: {}", show::trimmed(now, "", true)),
+    };
+    draft.note(shorten(&note, LONGEST_NOTE));
+}
