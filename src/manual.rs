@@ -16,6 +16,8 @@ macro_rules! pages {
 }
 
 pub const PAGES: &[Page] = pages![
+    "start",
+    "install",
     "tools",
     "calls",
     "approval",
@@ -30,6 +32,7 @@ pub const PAGES: &[Page] = pages![
     "settings",
     "hosts",
     "commands",
+    "sandbox",
     "files",
     "system",
     "http",
@@ -38,7 +41,8 @@ pub const PAGES: &[Page] = pages![
     "security",
     "performance",
     "architecture",
-    "lab"
+    "lab",
+    "contributing"
 ];
 
 pub fn page(name: &str) -> Option<&'static Page> {

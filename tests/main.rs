@@ -15,6 +15,7 @@ mod hosts;
 mod http;
 mod images;
 mod logs;
+mod manual;
 mod operations;
 mod protocol;
 mod python;

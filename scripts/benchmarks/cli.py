@@ -23,7 +23,7 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if options.inside_lab:
-            return measure(options.binary, options.groups, options.rounds)
+            return measure(options.binary, options.groups, options.rounds, options.peers)
         return run_in_lab(options.binary or build(), options.groups, options.rounds)
     except (OSError, subprocess.CalledProcessError) as error:
         print(f"bench: {error}", file=sys.stderr)
@@ -43,6 +43,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--binary", type=Path, metavar="PATH", help="skip the release build")
     parser.add_argument("--rounds", type=int, default=51, help="samples per median (default: 51)")
     parser.add_argument("--inside-lab", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--peers", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := [name for name in options.groups if name not in GROUPS]:
         parser.error(f"no group '{unknown[0]}'; choose from {', '.join(GROUPS)}")
@@ -65,6 +66,14 @@ def build() -> Path:
     return target / "release/quaymaster"
 
 
+def install_peers() -> str:
+    """Returns their folder, or nothing if that failed. The lab has no network to do this from."""
+    script = 'source "$0/lib/common.sh"; source "$0/lib/cache.sh"; cached peers'
+    as_root = ["sudo", "-H", "env", f"PATH={os.environ['PATH']}"] if os.getuid() else []
+    command = [*as_root, "bash", "-c", script, str(SCRIPTS)]
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout.strip()
+
+
 def run_in_lab(binary: Path, groups: list[str], rounds: int) -> int:
     def lab(*arguments: str | Path, check: bool = True) -> int:
         environment = os.environ | {"QM_LAB_NAME": "bench"}
@@ -73,6 +82,8 @@ def run_in_lab(binary: Path, groups: list[str], rounds: int) -> int:
         ).returncode
 
     again = [SCRIPTS / "bench", "--inside-lab", f"--binary={binary.resolve()}"]
+    if "peers" in (groups or GROUPS) and (peers := install_peers()):
+        again.append(f"--peers={peers}")
     with Path(tempfile.gettempdir(), f"qm-bench-{os.getuid()}.lock").open("w") as lock:
         # A second run waits, or it would end this one's lab.
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -85,9 +96,9 @@ def run_in_lab(binary: Path, groups: list[str], rounds: int) -> int:
             lab("down")
 
 
-def measure(binary: Path, groups: list[str], rounds: int) -> int:
+def measure(binary: Path, groups: list[str], rounds: int, peers: Path | None) -> int:
     lab = Path(os.environ["QM_LAB"])
-    context = Context(binary, lab, Path(tempfile.mkdtemp(prefix="bench-", dir=lab)), rounds)
+    context = Context(binary, lab, Path(tempfile.mkdtemp(prefix="bench-", dir=lab)), rounds, peers)
     all_met = True
     report.print_header(rounds)
     for name in groups or GROUPS:

@@ -18,6 +18,8 @@ class Context:
     lab: Path
     scratch: Path
     rounds: int
+    # What lab/recipes/peers.sh installed.
+    peers: Path | None
 
     @cached_property
     def engine(self) -> Engine:

@@ -20,12 +20,12 @@ def environment() -> dict[str, str]:
     return {name: os.environ[name] for name in ("PATH", "HOME", "DOCKER_HOST")}
 
 
-def run(command: Sequence[str]) -> Timed:
+def run(command: Sequence[str], statuses: Sequence[int] = (0,)) -> Timed:
     start = time.perf_counter()
     # No timeout: with one, Python polls for the exit, which adds up to milliseconds.
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment())
     elapsed = ms_since(start)
-    if done.returncode:
+    if done.returncode not in statuses:
         output = (done.stdout + done.stderr).decode(errors="replace")
         raise BenchError(f"{' '.join(command)} exited with {done.returncode}:\n{output}")
     return Timed(done.stdout.decode(), elapsed)

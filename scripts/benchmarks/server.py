@@ -52,7 +52,7 @@ class Server(LineProcess):
                 raise BenchError(f"{method} failed: {message}")
             return message["result"], elapsed
 
-    def call(self, tool: str, **arguments: Any) -> Timed:
+    def call(self, tool: str, /, **arguments: Any) -> Timed:
         result, elapsed = self.request("tools/call", {"name": tool, "arguments": arguments})
         text = "\n".join(part.get("text", "") for part in result.get("content", []))
         if result.get("isError"):

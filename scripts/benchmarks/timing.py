@@ -34,11 +34,11 @@ def ms_since(start: float) -> float:
     return (time.perf_counter() - start) * 1000
 
 
-def medians(rounds: int, *contenders: Contender) -> list[float]:
+def medians(rounds: int, *contenders: Contender, warm_up: int = WARM_UP_ROUNDS) -> list[float]:
     """Returns each contender's median in milliseconds, having checked every answer."""
     samples: list[list[float]] = [[] for _ in contenders]
     turns = list(zip(contenders, samples, strict=True))
-    while (left := WARM_UP_ROUNDS + rounds - len(samples[0])) > 0:
+    while (left := warm_up + rounds - len(samples[0])) > 0:
         for contender, times in turns:
             for _ in range(min(left, CALLS_PER_TURN)):
                 answer = contender.call()
@@ -46,4 +46,4 @@ def medians(rounds: int, *contenders: Contender) -> list[float]:
                 times.append(answer.ms)
         # Whoever goes second finds the caches warm.
         turns.reverse()
-    return [statistics.median(times[WARM_UP_ROUNDS:]) for times in samples]
+    return [statistics.median(times[warm_up:]) for times in samples]

@@ -37,13 +37,13 @@ class Served:
         self._process.terminate()
         self._process.wait()
 
-    def call(self, tool: str, **arguments: Any) -> Timed:
+    def call(self, tool: str, /, **arguments: Any) -> Timed:
         start = time.perf_counter()
         body = json.dumps(arguments).encode()
         self._connection.request("POST", f"/tools/{tool}", body, self._headers)
         response = self._connection.getresponse()
         answer = Timed(response.read().decode(), ms_since(start))
-        if response.status != 200:
+        if response.status not in (200, 202):
             raise BenchError(f"{tool} failed: {answer.text}")
         return answer
 

@@ -3,7 +3,7 @@
 
 install_lab_packages() {
     install_packages busybox-static ca-certificates chromium curl debootstrap docker-registry docker.io \
-        fonts-dejavu-core gcc iproute2 iptables libc6-dev nginx-light openssh-client openssh-server \
+        fonts-dejavu-core g++ gcc iproute2 iptables libc6-dev nginx-light openssh-client openssh-server \
         openssl podman procps python3-venv runc tini wrk
 }
 

@@ -12,11 +12,10 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use quaymaster_engine::{ActivityFilter, Engine, Exit};
-use quaymaster_hosts::{COMMAND_MARK, variable};
+use quaymaster_hosts::{COMMAND_MARK, platform, variable};
 use quaymaster_model::{Code, Error, OperationId, Result};
-use tokio::signal::unix::{SignalKind, signal};
 use tracing::level_filters::LevelFilter;
 
 use crate::connect::{self, App};
@@ -81,6 +80,10 @@ enum Command {
     },
     /// Check the settings, the state folder and every host
     Doctor,
+    /// Ask the `serve` of these settings whether it answers
+    Health,
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// What is left of the settings once the engine has its own.
@@ -168,14 +171,19 @@ async fn run_command(command: Option<Command>, engine: &Arc<Engine>, rest: Rest)
         Some(Command::Activity { on, limit, format }) => {
             format.show(&engine.activity(ActivityFilter { host: on, limit }).await)
         }
+        Some(Command::Health) => serve::health(&Http::load(HttpFlags::default(), rest.http)?).await?,
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "quaymaster", &mut script);
+            terminal::print(&String::from_utf8_lossy(&script))
+        }
         Some(Command::Doctor) => doctor::run(engine).await,
     })
 }
 
 async fn stop_signal() -> std::io::Result<()> {
-    let mut terminate = signal(SignalKind::terminate())?;
     tokio::select! {
-        _ = terminate.recv() => Ok(()),
+        asked = platform::termination() => asked,
         interrupted = tokio::signal::ctrl_c() => interrupted,
     }
 }

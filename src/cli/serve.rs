@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use quaymaster_engine::Engine;
 use quaymaster_model::{Access, Caller, Code, Error, Result};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
 
 use super::terminal;
 use crate::connect::App;
 use crate::http::{self, Listener};
 use crate::settings::{Http, foreign_log_level};
 
+const HEALTH_DEADLINE: std::time::Duration = std::time::Duration::from_secs(4);
 const FIRST_TOKEN: &str = "first";
 const SHORTEST_GOOD_TOKEN: usize = 16;
 
@@ -35,6 +38,30 @@ pub async fn run(engine: &Arc<Engine>, settings: Http) -> Result<ExitCode> {
     tracing::info!(url = origin, "listening");
     http::serve(engine, settings, listener).await;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Under TLS it only connects, since the certificate is for another name.
+pub async fn health(settings: &Http) -> Result<ExitCode> {
+    let origin = settings.own_origin();
+    let address = origin.rsplit('/').next().unwrap_or_default();
+    let asking = async {
+        let (mut link, mut status) = (TcpStream::connect(address).await?, *b"HTTP/1.1 200");
+        if settings.tls.is_none() {
+            let host = settings.allowed_hosts.first().map_or(address, String::as_str);
+            link.write_all(format!("GET /health HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").as_bytes())
+                .await?;
+            link.read_exact(&mut status).await?;
+        }
+        std::io::Result::Ok(status.ends_with(b"200"))
+    };
+    match tokio::time::timeout(HEALTH_DEADLINE, asking).await {
+        Ok(Ok(true)) => Ok(terminal::print("ok")),
+        _ => Err(Error::new(
+            Code::WebUnavailable,
+            format!("{origin} does not answer."),
+            "Start `quaymaster serve`, or read its log.",
+        )),
+    }
 }
 
 /// A log is no place for a token, so one is made only where a person is looking.

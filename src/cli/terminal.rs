@@ -59,7 +59,7 @@ pub fn user() -> String {
     ["SUDO_USER", "USER", "LOGNAME"]
         .into_iter()
         .find_map(variable)
-        .unwrap_or_else(|| format!("uid-{}", rustix::process::getuid().as_raw()))
+        .unwrap_or_else(|| format!("uid-{}", quaymaster_hosts::platform::user_number()))
 }
 
 /// Shows the question and returns the answer in lower case. `others` are the choices besides yes.

@@ -118,7 +118,7 @@ fn nothing_acts_unapproved_or_in_read_only_mode() {
         }
         let harmless = [
             "/login",
-            "/11/test",
+            "/test",
             "/validate",
             "/validate-path",
             "/check-path-change",

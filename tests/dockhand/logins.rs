@@ -44,6 +44,9 @@ fn a_lockout_and_mfa_are_named_and_not_knocked_on() {
         dockhand.can(route, recorded(reply));
         let user = dockhand.user().with("DOCKHAND_TOKEN", if route.starts_with("GET") { TOKEN } else { "" });
         twenty_at_once(&mut user.serve(&[])).into_iter().for_each(|reply| drop(reply.fails("auth_failed").has(words)));
+        if reply.contains("locked") {
+            user.run(&["call", "list_environments"]).fails("auth_failed").has(words);
+        }
         assert_eq!(dockhand.heard().len(), 1);
     }
 }

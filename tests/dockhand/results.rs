@@ -25,6 +25,18 @@ fn a_failure_inside_a_200_is_a_failure() {
     );
     server.call("deploy_git_stack", json!({"stackId": 1})).fails("dockhand_error").has("no luck");
 
+    for reply in
+        [json!({"success": true, "results": [{"success": false}]}), json!({"failed": ["a"]}), json!({"error": "no"})]
+    {
+        dockhand.can("POST /api/containers/batch-update", ok(reply));
+        server
+            .call("batch_update_containers", json!({"environmentId": 1, "containerIds": ["a"]}))
+            .fails("dockhand_error");
+    }
+    dockhand.can("POST /api/registries/test", json!({"status": 401, "body": {"error": "Bad registry login"}}));
+    server.call("test_registry", json!({"config": {}})).fails("auth_failed");
+    assert_eq!(dockhand.bodies("POST /api/registries/test").len(), 1);
+
     for (events, words) in [
         ("event: result\ndata: {\"success\":true}\n\n", "state: succeeded"),
         ("event: result\ndata: {\"success\":false,\"error\":\"it broke\"}\n\n", "it broke"),
@@ -116,6 +128,13 @@ fn what_destroys_needs_a_person_and_what_is_protected_stays() {
     for (tool, arguments) in removals {
         server.call(tool, in_main(arguments)).fails("protected");
     }
+    server.call("down_stack", in_main(json!({"name": "demo"}))).fails("protected");
+    let mut fleeting = recorded("container-inspect");
+    fleeting["body"]["HostConfig"]["AutoRemove"] = true.into();
+    dockhand.can("GET /api/containers/app", fleeting);
+    server.call("stop_container", in_main(json!({"containerId": "app"}))).fails("protected");
+    dockhand.can("GET /api/containers/app", json!({"status": 500, "body": {"error": "Failed"}}));
+    server.call("delete_container", in_main(json!({"containerId": "app"}))).fails("dockhand_error");
 }
 
 #[test]
@@ -127,5 +146,9 @@ fn a_partial_update_keeps_the_tls_key_and_shows_what_is_there() {
     server.confirm("update_environment", arguments).succeeded();
     let key = &recorded("environments-list-bearer")["body"][1]["tlsKey"];
     assert_eq!(dockhand.bodies("PUT /api/environments/2"), [json!({"name": "away", "tlsKey": key})]);
+    server
+        .call("create_registry", json!({"config": {"url": "https://registry.example/x"}}))
+        .previews()
+        .has("registry.example/x");
     user.run(&["activity"]).has("dockhand").has("update_environment");
 }

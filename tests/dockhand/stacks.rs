@@ -125,3 +125,35 @@ fn a_compose_change_has_a_diff_keeps_its_secrets_goes_stale_and_is_undone() {
     user.run(&["call", "undo_operation", &format!("id={}", done.operation()), "--yes"]).succeeded();
     assert_eq!(dockhand.state().stacks["demo"].compose, before + "# by hand\n");
 }
+
+#[test]
+fn what_was_read_can_be_sent_back_or_is_refused() {
+    let dockhand = Dockhand::new();
+    let (_user, mut server) = dockhand.served();
+    dockhand.state().stacks.get_mut("demo").unwrap().file +=
+        &format!("LONG={}\r\nPEPPER=lime-Badger-5517\r\n", "ab,".repeat(200));
+    dockhand.served().1.call("get_stack_env_raw", on("demo", json!({}))).ok().has("MODE=blue").lacks("Badger");
+    let shown = server.call("get_stack_env", on("demo", json!({}))).ok().has("Q\ta b\t").has(&"ab,".repeat(200));
+    let variables: Value = shown
+        .column("key")
+        .iter()
+        .zip(shown.column("value"))
+        .map(|(key, value)| json!({"key": key, "value": value}))
+        .collect();
+    server.call("update_stack_env", on("demo", json!({"mode": "replace", "variables": variables}))).succeeded();
+    assert_eq!(
+        dockhand.state().stacks["demo"].file,
+        format!("# note\r\nMODE=blue\r\nexport Q=\"a b\"\r\nLONG={}\r\n", "ab,".repeat(200))
+    );
+
+    server
+        .call("update_container", json!({"environmentId": 1, "containerId": "app", "env": ["DB_PASSWORD=***"]}))
+        .fails("mask_misplaced");
+    server
+        .call("create_stack", on("new", json!({"compose": "{}", "envVars": [{"key": "A", "value": "***"}]})))
+        .fails("mask_misplaced");
+    let cut = quaymaster_text::fit::shorten(&"x".repeat(900), 200);
+    server
+        .call("update_stack_env", on("demo", json!({"variables": [{"key": "A", "value": cut}]})))
+        .fails("invalid_argument");
+}

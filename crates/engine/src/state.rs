@@ -9,7 +9,7 @@ use quaymaster_text::mask::TagKey;
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-pub use quaymaster_hosts::create_private_folder;
+pub use quaymaster_hosts::platform::create_private_folder;
 
 /// Lower-case letters and digits that are hard to misread.
 pub fn random_name(length: usize) -> String {

@@ -12,6 +12,7 @@ mod images;
 mod jobs;
 mod network;
 mod places;
+pub mod platform;
 mod probe;
 mod registry;
 mod secrets;
@@ -39,9 +40,4 @@ pub const COMMAND_MARK: &str = "QUAYMASTER_COMMAND";
 /// An environment variable, unless it is unset or empty.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
-}
-
-pub fn create_private_folder(folder: &std::path::Path) -> std::io::Result<()> {
-    use std::os::unix::fs::DirBuilderExt;
-    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }

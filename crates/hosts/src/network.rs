@@ -38,7 +38,7 @@ impl Connection {
     /// The name of an engine on a socket here. `local` is a host even without one.
     async fn near_name(&self) -> Result<String> {
         match self.engine_name().await {
-            Err(_) if self.settings.address == Address::Local => Ok(this_machine()),
+            Err(_) if self.settings.address == Address::Local => Ok(crate::platform::machine_name()),
             name => name.cloned(),
         }
     }
@@ -51,12 +51,8 @@ impl Connection {
 
     pub(crate) async fn is_this_machine(&self) -> Result<bool> {
         let is_near = matches!(self.settings.address, Address::Local | Address::Unix(_));
-        Ok(is_near && self.near_name().await? == this_machine())
+        Ok(is_near && self.near_name().await? == crate::platform::machine_name())
     }
-}
-
-fn this_machine() -> String {
-    rustix::system::uname().nodename().to_string_lossy().into_owned()
 }
 
 /// Asks each running container's own shell.

@@ -71,7 +71,8 @@ pub fn all() -> Vec<Definition> {
 /// `stands_in`: there is no host, so Dockhand's tools go by their bare names, beside those that need none.
 pub fn with_dockhand(stands_in: bool) -> Vec<Definition> {
     let mut tools = all();
-    tools.retain(|tool| !stands_in || (tool.reach == prelude::Reach::Server && tool.name != "list_hosts"));
+    let is_general = |tool: &Definition| ["_operation", "_tool"].iter().any(|part| tool.name.contains(part));
+    tools.retain(|tool| !stands_in || is_general(tool) || tool.toolsets == [prelude::Toolset::Meta]);
     tools.extend(dockhand::tools(stands_in));
     tools
 }

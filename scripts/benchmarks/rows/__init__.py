@@ -11,7 +11,10 @@ from benchmarks.rows import (
     footprint,
     http,
     images,
+    interfaces,
+    large,
     logs,
+    peers,
     reach,
     reads,
     scale,
@@ -46,4 +49,7 @@ GROUPS: dict[str, Callable[[Context], Iterator[Row]]] = {
     "memory": footprint.idle_memory,
     "folding": logs.folded_size,
     "throughput": logs.throughput,
+    "large": large.everything,
+    "interfaces": interfaces.every_tool,
+    "peers": peers.compare,
 }

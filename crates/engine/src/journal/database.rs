@@ -1,7 +1,6 @@
 //! Connections, migrations and transactions.
 
 use std::fs::OpenOptions;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -255,7 +254,7 @@ impl Shared {
 }
 
 fn private_file() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.append(true).mode(0o600);
+    let mut options = quaymaster_hosts::platform::private_file();
+    options.append(true);
     options
 }

@@ -13,7 +13,7 @@ use hyper_util::client::legacy::connect::{Connected, Connection};
 use hyper_util::rt::TokioIo;
 use quaymaster_model::Result;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpStream, UnixStream};
+use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::crypto::aws_lc_rs;
@@ -79,7 +79,7 @@ impl Endpoint {
         match self {
             // Its steps have deadlines of their own.
             Self::Bridge(bridge) => bridge.open().await.map_err(io::Error::other),
-            Self::Unix(path) => Ok(Box::pin(timeout(CONNECT_DEADLINE, UnixStream::connect(path)).await??)),
+            Self::Unix(path) => timeout(CONNECT_DEADLINE, crate::platform::connect_socket(path)).await?,
             Self::Tcp { host, port, tls } => {
                 timeout(CONNECT_DEADLINE, Self::open_tcp(host.trim_matches(['[', ']']), *port, tls.as_deref())).await?
             }

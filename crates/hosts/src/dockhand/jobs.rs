@@ -72,6 +72,7 @@ impl Client {
                     if !matches!(now["status"].as_str(), Some("running" | "pending" | "queued")) {
                         let result =
                             Some(result).filter(|it| !it.is_null()).or_else(|| lines.iter().rev().find_map(result_in));
+                        let result = result.or_else(|| now["error"].as_str().map(|cause| json!({ "error": cause })));
                         let result = self.judge(result.unwrap_or_default(), lines)?;
                         return if now["status"] == "done" {
                             Ok(result)

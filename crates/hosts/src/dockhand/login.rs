@@ -1,7 +1,7 @@
 //! One login for all calls, and never a second try of credentials that were rejected: a few lock the user out.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use hyper::{StatusCode, header};
 use quaymaster_model::dockhand::{Request, Verb};
@@ -61,11 +61,17 @@ impl Login {
         Self { credentials, state: Mutex::new(State::Out), marker }
     }
 
-    fn was_rejected_lately(&self) -> bool {
-        self.marker
-            .metadata()
-            .and_then(|file| file.modified())
-            .is_ok_and(|when| when.elapsed().is_ok_and(|age| age < LOCKOUT))
+    fn recent_refusal(&self) -> Option<Error> {
+        let until = self.marker.metadata().and_then(|file| file.modified()).ok()?;
+        serde_json::from_slice(&std::fs::read(&self.marker).ok().filter(|_| SystemTime::now() < until)?).ok()
+    }
+
+    /// The file's time is when it runs out.
+    fn record(&self, refusal: &Error, wait: Duration) -> std::io::Result<()> {
+        self.marker.parent().map(crate::platform::create_private_folder).transpose()?;
+        let file = std::fs::File::create(&self.marker)?;
+        serde_json::to_writer(&file, refusal)?;
+        file.set_modified(SystemTime::now() + wait)
     }
 
     fn rejection(&self) -> Error {
@@ -87,7 +93,7 @@ impl Client {
             State::Barred(error, until) if until.is_none_or(|until| Instant::now() < until) => {
                 return Err(error.clone());
             }
-            _ if self.login.was_rejected_lately() => return Err(self.login.rejection()),
+            _ if let Some(refusal) = self.login.recent_refusal() => return Err(refusal),
             _ => *state = State::Out,
         }
         *state = self.within(DEADLINE, Changed::No, self.log_in()).await.map_err(|error| error.changed(Changed::No))?;
@@ -126,7 +132,7 @@ impl Client {
         match response.status() {
             StatusCode::UNAUTHORIZED if matches!(self.login.credentials, Credentials::None) => return Ok(State::Out),
             StatusCode::UNAUTHORIZED => {
-                let _ = self.make_folder().and_then(|()| std::fs::write(&self.login.marker, "rejected"));
+                let _ = self.login.record(&self.login.rejection(), LOCKOUT);
                 return Ok(State::Barred(self.login.rejection(), None));
             }
             StatusCode::TOO_MANY_REQUESTS => {
@@ -138,6 +144,7 @@ impl Client {
                     wait.as_secs().div_ceil(60)
                 );
                 let error = Error::new(Code::AuthFailed, message, "Wait. Nothing is sent until then.");
+                let _ = self.login.record(&error, wait);
                 return Ok(State::Barred(error, Some(Instant::now() + wait)));
             }
             // Its authentication is off.

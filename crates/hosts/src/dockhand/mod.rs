@@ -63,6 +63,13 @@ impl Client {
         let pass = self.pass(None).await?;
         let mut response = self.send(request, headers, &pass).await?;
         if response.status() == StatusCode::UNAUTHORIZED {
+            // A route that tests a login of its own says 401 too, and must not try that twice.
+            let refusal = self.accept(response, request).await.err();
+            if let Some(other) = refusal.filter(|error| {
+                !["Unauthorized", "Authentication required"].iter().any(|words| error.message.contains(words))
+            }) {
+                return Err(other);
+            }
             response = self.send(request, headers, &self.pass(Some(&pass)).await?).await?;
         }
         self.accept(response, request).await

@@ -128,8 +128,8 @@ impl Client {
         Ok(json!({ "path": kept(part)?, "size_bytes": size }))
     }
 
-    pub(super) fn make_folder(&self) -> io::Result<()> {
-        crate::create_private_folder(&self.folder)
+    fn make_folder(&self) -> io::Result<()> {
+        crate::platform::create_private_folder(&self.folder)
     }
 
     pub(super) fn private_file(&self, stem: &str, ending: &str) -> Result<tempfile::NamedTempFile> {

@@ -2,11 +2,13 @@
 
 use std::io;
 
-use bytes::{Buf, Bytes, BytesMut};
+use bytes::BytesMut;
 use futures_util::FutureExt;
 use quaymaster_text::quote;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
+pub use super::pieces::Piece;
+use super::pieces::take_piece;
 use crate::Pipe;
 
 const READ_SIZE: usize = 64 << 10;
@@ -24,11 +26,6 @@ pub enum Manner {
     Fed,
     /// In the shell itself, for what must be its child.
     Bare,
-}
-
-pub enum Piece {
-    Bytes(Bytes),
-    End(i32),
 }
 
 pub struct Shell {
@@ -128,21 +125,6 @@ impl Shell {
         let (reader, writer) = tokio::io::split(self.pipe);
         Ok(Box::pin(tokio::io::join(AsyncReadExt::chain(io::Cursor::new(self.buffer.freeze()), reader), writer)))
     }
-}
-
-/// None if more must be read to tell output from the marker.
-fn take_piece(buffer: &mut BytesMut, marker: &[u8]) -> Option<Piece> {
-    let output = match memchr::memmem::find(buffer, marker) {
-        Some(0) => {
-            let digits = memchr::memchr(b'\n', &buffer[marker.len()..])?;
-            let code = String::from_utf8_lossy(&buffer[marker.len()..][..digits]).trim().parse().unwrap_or(-1);
-            buffer.advance(marker.len() + digits + 1);
-            return Some(Piece::End(code));
-        }
-        Some(start) => start,
-        None => memchr::memrchr(b'\n', buffer).filter(|&at| marker.starts_with(&buffer[at..])).unwrap_or(buffer.len()),
-    };
-    (output > 0).then(|| Piece::Bytes(buffer.split_to(output).freeze()))
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@
 mod framing;
 mod login;
 mod open;
+mod pieces;
 mod pool;
 mod scripts;
 

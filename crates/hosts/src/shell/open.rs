@@ -124,12 +124,7 @@ fn local_shell() -> std::io::Result<Pipe> {
     let mut command = tokio::process::Command::new("/bin/sh");
     command.env_clear().envs(INHERITED.iter().filter_map(|&name| Some((name, std::env::var_os(name)?))));
     command.current_dir(std::env::home_dir().filter(|home| home.is_dir()).unwrap_or_else(|| "/".into()));
-    // A socket, since a pipe to a child cannot be closed for writing alone.
-    let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
-    let theirs = std::os::fd::OwnedFd::from(theirs);
-    command.stdin(theirs.try_clone()?).stdout(theirs).stderr(Stdio::null()).process_group(0).spawn()?;
-    ours.set_nonblocking(true)?;
-    Ok(Box::pin(tokio::net::UnixStream::from_std(ours)?))
+    crate::platform::spawn_joined(command.stderr(Stdio::null()))
 }
 
 /// Greets the shell that an exec has started.

@@ -1,9 +1,8 @@
 //! Decides whether a host's key is the right one. The user's files are only read; keys seen for
 //! the first time go into a file of the same format in the state folder.
 
-use std::fs::{DirBuilder, File};
+use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use aws_lc_rs::hmac;
@@ -134,8 +133,8 @@ impl KnownHosts {
 
     /// Returns what is recorded now: another process may have been first.
     fn record(&self, key: &PublicKey) -> io::Result<Vec<Line>> {
-        DirBuilder::new().recursive(true).mode(0o700).create(self.record.parent().unwrap_or(&self.record))?;
-        let mut file = File::options().read(true).append(true).create(true).mode(0o600).open(&self.record)?;
+        crate::platform::create_private_folder(self.record.parent().unwrap_or(&self.record))?;
+        let mut file = crate::platform::private_file().read(true).append(true).create(true).open(&self.record)?;
         file.lock()?;
         if lines_about(&self.name, &self.record).is_empty() {
             let mut before = Vec::new();

@@ -8,7 +8,6 @@ use russh::client::{AuthResult, Handle, KeyboardInteractiveAuthResponse as Dialo
 use russh::keys::agent::AgentIdentity;
 use russh::keys::agent::client::AgentClient;
 use russh::keys::{self, Certificate, HashAlg, PrivateKey, PrivateKeyWithHashAlg, PublicKey};
-use tokio::net::UnixStream;
 
 use super::config::Hop;
 use super::link::{Failure, Verifier, unreachable};
@@ -23,7 +22,7 @@ enum Credential {
 }
 
 struct Keys {
-    agent: Option<AgentClient<UnixStream>>,
+    agent: Option<AgentClient<crate::Pipe>>,
     /// Each with what an error calls it.
     credentials: Vec<(String, Credential)>,
     /// Why some key could not be used.
@@ -74,7 +73,7 @@ async fn offer(
     handle: &mut Handle<Verifier>,
     user: &str,
     credential: Credential,
-    agent: &mut Option<AgentClient<UnixStream>>,
+    agent: &mut Option<AgentClient<crate::Pipe>>,
 ) -> Option<AuthResult> {
     let is_rsa = match &credential {
         Credential::Agent(identity) => identity.public_key().algorithm().is_rsa(),
@@ -130,7 +129,7 @@ impl Keys {
         let mut agent = None;
         let mut held = Vec::new();
         if let Some(socket) = &hop.agent
-            && let Ok(mut client) = AgentClient::connect_uds(socket).await
+            && let Ok(mut client) = crate::platform::connect_socket(socket).await.map(AgentClient::connect)
         {
             held = client.request_identities().await.unwrap_or_default();
             agent = Some(client);

@@ -9,14 +9,18 @@ use quaymaster_model::{ContainerId, Result};
 
 use crate::Connection;
 
-/// Picks the sockets that wait, and the lines of `cgroup`.
-const GREP: &str = "exec 2>/dev/null; cd /proc; grep -sH -e ' 0A ' -e ' 07 ' -e :/";
+/// Picks the sockets that wait, and the lines of `cgroup`, of each process in `$@`. A table takes the kernel
+/// milliseconds even if it is empty, so those that `sockstat` counts as empty are left out.
+const GREP: &str = r#"exec 2>/dev/null; cd /proc; files=
+for p; do
+    unused=
+    for s in sockstat sockstat6; do while read -r kind _ count _; do [ "$count" = 0 ] && unused="$unused $kind"; done <$p/net/$s; done
+    for t in TCP:tcp TCP6:tcp6 UDP:udp UDP6:udp6; do case $unused in *" ${t%:*}:"*) ;; *) files="$files $p/net/${t#*:}" ;; esac; done
+    files="$files $p/cgroup"
+done
+grep -sH -e ' 0A ' -e ' 07 ' -e :/ $files"#;
 const OWNERS: &str = r"exec 2>/dev/null; cd /proc
 ls -l [0-9]*/fd /dev/null | grep -E '/fd:$|socket:\['; grep -sH '' [0-9]*/comm [0-9]*/cgroup";
-
-fn tables(process: &str) -> String {
-    ["tcp", "tcp6", "udp", "udp6"].map(|table| format!(" {process}/net/{table}")).concat()
-}
 
 /// Takes lines such as `812/net/tcp6: ...`, and gives each process's listeners.
 fn by_process(found: &str) -> HashMap<&str, Vec<Listener>> {
@@ -32,7 +36,7 @@ fn by_process(found: &str) -> HashMap<&str, Vec<Listener>> {
 
 /// Those of a place's own network namespace. None if `grep` is missing there.
 pub async fn listeners(host: &Connection, place: &Place) -> Result<Option<Vec<Listener>>> {
-    let output = host.query(place, &format!("{GREP}{}", tables("self"))).await?;
+    let output = host.query(place, &format!("set -- self\n{GREP}")).await?;
     Ok((output.code <= 2).then(|| by_process(&output.text()).remove("self").unwrap_or_default()))
 }
 
@@ -43,8 +47,8 @@ pub async fn listeners_from_host(host: &Connection, containers: &[&Container]) -
     if processes.is_empty() {
         return HashMap::new();
     }
-    let files: String = processes.iter().map(|(_, pid)| format!(" {pid}/cgroup{}", tables(pid))).collect();
-    let Ok(output) = host.query(&Place::host(User::Docker), &format!("{GREP}{files}")).await else {
+    let pids: String = processes.iter().map(|(_, pid)| format!(" {pid}")).collect();
+    let Ok(output) = host.query(&Place::host(User::Docker), &format!("set --{pids}\n{GREP}")).await else {
         return HashMap::new();
     };
     let found = output.text();

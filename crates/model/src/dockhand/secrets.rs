@@ -32,12 +32,16 @@ fn visit(value: &mut Value, is_secret: bool, each: &mut dyn FnMut(&mut String)) 
         Value::Array(items) => items.iter_mut().for_each(|item| visit(item, is_secret, each)),
         Value::Object(fields) => {
             let is_marked = fields.get("isSecret") == Some(&Value::Bool(true));
+            let is_channel = fields.contains_key("eventTypes") || fields.contains_key("enabled");
             for (name, value) in fields {
                 // A notification's address is its credential.
-                let is_address = name == "config" && value["url"].is_string();
-                if is_address {
-                    visit(&mut value["url"], true, each);
-                }
+                let inner = match name.as_str() {
+                    "config" if is_channel => value.get_mut("url"),
+                    // A licence.
+                    "stored" => value.get_mut("key"),
+                    _ => None,
+                };
+                inner.into_iter().for_each(|inner| visit(inner, true, each));
                 visit(
                     value,
                     is_secret || SECRET_FIELDS.contains(&name.as_str()) || (is_marked && name == "value"),

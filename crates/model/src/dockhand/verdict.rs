@@ -7,12 +7,19 @@ pub fn failure_in(result: &Value) -> Option<String> {
     if let Some(cause) = result.get("deployResult").and_then(failure_in) {
         return Some(cause);
     }
+    if let Some(failed) = result["failed"].as_array().filter(|failed| !failed.is_empty()) {
+        return Some(format!("these failed: {}", Value::from(failed.clone())));
+    }
+    if let Some(part) = result["results"].as_array().into_iter().flatten().find(|part| part["success"] == false) {
+        return Some(format!("this failed: {part}"));
+    }
     let summary = &result["summary"];
     let count = summary["failed"]
         .as_u64()
         .filter(|&failed| failed > 0)
         .map(|failed| format!("{failed} of {} failed", summary["total"]));
     let has_failed = result["success"] == false
+        || (result["success"] != true && result["error"].as_str().is_some_and(|it| !it.is_empty()))
         || ["status", "stage", "type", "step"]
             .iter()
             .any(|field| result[field] == "error" || result[field] == "failed");

@@ -35,10 +35,17 @@ fn rewrite_object(members: &mut Map<String, Value>, visit: &mut Visitor<'_>) {
         .iter()
         .filter(|(key, _)| key.eq_ignore_ascii_case("key") || key.eq_ignore_ascii_case("name"))
         .find_map(|(_, name)| name.as_str().map(str::to_owned));
-    for (key, mut value) in std::mem::take(members) {
-        let name = pair_name.as_deref().filter(|_| key.eq_ignore_ascii_case("value")).unwrap_or(&key);
-        rewrite_under(name, &mut value, visit);
-        members.insert(visit(&key, None).unwrap_or(key), value);
+    let mut renamed = Vec::new();
+    for (position, (key, value)) in members.iter_mut().enumerate() {
+        let name = pair_name.as_deref().filter(|_| key.eq_ignore_ascii_case("value")).unwrap_or(key);
+        rewrite_under(name, value, visit);
+        renamed.extend(visit(key, None).map(|key| (position, key)));
+    }
+    if !renamed.is_empty() {
+        let mut renamed = renamed.into_iter().peekable();
+        let rename =
+            |(position, (key, value))| (renamed.next_if(|(at, _)| *at == position).map_or(key, |(_, new)| new), value);
+        *members = std::mem::take(members).into_iter().enumerate().map(rename).collect();
     }
 }
 

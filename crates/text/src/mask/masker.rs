@@ -14,6 +14,8 @@ use super::secret::Secret;
 use super::span::{self, Span};
 use super::tag::TagKey;
 
+const LONGEST_WORD: usize = 24;
+
 /// Masks secrets by name and by shape, and the given ones by value.
 pub struct Masker {
     key: TagKey,
@@ -32,11 +34,16 @@ impl Masker {
 
     /// Masks by key, by position in argument lists, and then every string and key as text.
     pub fn mask_json(&self, value: &mut Value) {
+        // A table repeats its keys, and most of its words, in every row.
+        let mut clean = foldhash::HashSet::<Box<str>>::default();
         json::rewrite(value, &mut |text, placed| {
+            let is_word = placed.is_none() && text.len() <= LONGEST_WORD;
             let spans = match placed {
+                None if is_word && clean.contains(text) => return None,
                 None => self.spans(text.as_bytes()),
                 Some(finding) => self.spans_around(text.as_bytes(), finding),
             };
+            clean.extend((is_word && spans.is_empty()).then(|| text.into()));
             (!spans.is_empty()).then(|| replace(text, &spans).into_owned())
         });
     }

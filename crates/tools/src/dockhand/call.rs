@@ -1,6 +1,6 @@
 //! One call of a tool in the table: its arguments become a request, which is read or planned.
 
-use quaymaster_model::dockhand::{Dockhand, Request, Verb, secrets_in};
+use quaymaster_model::dockhand::{Dockhand, Request, Verb, failure_in, secrets_in};
 use quaymaster_model::tool::Arguments;
 use quaymaster_text::nearest::nearest;
 
@@ -127,8 +127,13 @@ impl Call<'_> {
     }
 
     async fn read(&self, request: &Request) -> Result<Answer> {
-        if self.row.name == "check_stack_env_collisions" {
-            return variables::collisions(self).await;
+        let is_whole = self.arguments["full"] == true;
+        let shown = |reply| show::answer(self.cx, self.row.name, self.row.show, reply, is_whole);
+        match self.row.name {
+            "check_stack_env_collisions" => return variables::collisions(self).await,
+            "get_stack_env" if !is_whole => return variables::list(self).await,
+            "get_stack_env_raw" => return variables::file(self).await.map(shown),
+            _ => {}
         }
         let shows_insides =
             matches!(self.row.show, Show::Log | Show::Container | Show::File) || self.row.name == "get_container_top";
@@ -136,7 +141,9 @@ impl Call<'_> {
             let named =
                 [self.text("containerId"), self.text("containers")].into_iter().flat_map(|names| names.split(','));
             futures_util::future::join_all(
-                named.filter(|name| shows_insides && !name.is_empty()).map(|name| containers::learn(self, name.trim())),
+                named
+                    .filter(|name| shows_insides && !name.is_empty())
+                    .map(|name| containers::learn(self.dockhand, self.environment_id(), name.trim())),
             )
             .await;
         };
@@ -145,17 +152,21 @@ impl Call<'_> {
         if reply == json!([]) && LISTS.contains(&self.row.template.as_str()) {
             self.require_online().await?;
         }
-        if self.row.template.starts_with("/api/stacks/{name}/env") && quaymaster_text::render::says_nothing(&reply) {
-            super::stacks::find(self).await?;
+        // For a test or a check of its input, a no is an answer.
+        if let Some(cause) = failure_in(&reply).filter(|_| {
+            request.verb == Verb::Post
+                && matches!(self.row.name, "check_container_updates" | "scan_stacks" | "create_template_compose")
+        }) {
+            return Err(Error::new(
+                Code::DockhandError,
+                format!("Dockhand: {cause}."),
+                "Dockhand's own log may say more.",
+            ));
         }
         if self.row.show == Show::Container {
-            containers::learn_from(self, &reply).await;
+            containers::learn_from(self.dockhand, self.environment_id(), &reply).await;
         }
-        if self.row.name == "get_stack_env_raw" {
-            self.dockhand.learn(quaymaster_text::dotenv::secrets(text(&reply["content"])));
-        }
-        let reply = self.pick(reply)?;
-        Ok(show::answer(self.cx, self.row.name, self.row.show, reply, self.arguments["full"] == true))
+        self.pick(reply).map(shown)
     }
 
     /// Dockhand has no route for one of these, so it is taken from their list.

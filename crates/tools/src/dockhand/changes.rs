@@ -40,7 +40,7 @@ impl Draft {
 
 /// The ordinary changes that are destructive with some arguments.
 pub fn can_destroy(tool: &str) -> bool {
-    let tools = "create_container update_container exec_container execute_batch create_stack update_stack_compose down_stack \
+    let tools = "stop_container create_container update_container exec_container execute_batch create_stack update_stack_compose down_stack \
         update_stack_env remove_stack_env_vars create_volume write_container_file_content";
     tools.split(' ').any(|name| name == tool)
 }
@@ -59,6 +59,7 @@ pub async fn plan(call: &Call<'_>, request: Request) -> Result<Outcome> {
         draft.now = match call.dockhand.read(&call.request_of(twin)?).await {
             Err(error)
                 if twin.show == Show::File
+                    || matches!(row.kind, Kind::Removes(_))
                     || error.code.is_lost_contact()
                     || (is_about_one && error.code == Code::NotFound) =>
             {
@@ -70,10 +71,11 @@ pub async fn plan(call: &Call<'_>, request: Request) -> Result<Outcome> {
     match row.name {
         "create_container" => containers::create(&mut draft),
         "update_container" => containers::update(call, &mut draft).await?,
-        "execute_batch" => containers::batch(call, &mut draft),
+        "execute_batch" => containers::batch(call, &mut draft).await?,
+        "stop_container" => containers::stop(call, call.text("containerId").trim(), &mut draft).await?,
         "create_volume" => containers::volume(&mut draft),
         "create_stack" => stacks::create(call, &mut draft).await?,
-        "delete_stack" | "down_stack" => stacks::remove(call, &stack, &mut draft),
+        "delete_stack" | "down_stack" => stacks::remove(call, &stack, &mut draft)?,
         "update_stack_compose" | "update_stack_env_raw" | "write_container_file_content" => {
             contents::replace(call, &stack, &mut draft)?
         }
@@ -130,6 +132,14 @@ fn weigh(call: &Call<'_>, draft: &mut Draft) {
         Kind::Risks(what) => Some(Hazard::Other(what.to_owned())),
         _ => None,
     });
+    if call.row.name == "delete_environment" {
+        draft.hazards.insert(
+            0,
+            Hazard::Other(
+                "the environment's settings, and the files and variables that Dockhand keeps of its stacks".to_owned(),
+            ),
+        );
+    }
     if call.row.name == "prune_all" {
         draft.hazards.push(Hazard::RemovesUnnamed(ResourceKind::Container));
     }
@@ -151,8 +161,11 @@ fn compare(call: &Call<'_>, draft: &mut Draft) {
                 .filter(|(name, _)| now.get(name).is_some())
                 .map(|(name, value)| (name.clone(), value.clone()))
                 .collect();
-            format!("Dockhand has now: {}", differences(&concealed(new, &masker), &old).join("; "))
-                .replace("has now: nothing", "has none of these with another value")
+            let differing = differences(&concealed(new, &masker), &old).join("; ");
+            if differing == "nothing" {
+                return;
+            }
+            format!("Dockhand has now: {differing}")
         }
         _ if twin.show == Show::Container => {
             format!("It is {}, from {}.", text(&now["State"]["Status"]), text(&now["Config"]["Image"]))

@@ -2,8 +2,8 @@
 
 use quaymaster_model::Plan;
 use quaymaster_model::docker::{Blueprint, STACK_LABEL};
-use quaymaster_model::dockhand::{DockhandStep, Variable};
-use quaymaster_model::plan::{Hazard, ResourceKind, Step};
+use quaymaster_model::dockhand::{Dockhand, DockhandStep, Request, Variable};
+use quaymaster_model::plan::{Hazard, Resource, ResourceKind, Step};
 use quaymaster_text::mask::Secret;
 use quaymaster_text::shell::{self, Verdict};
 
@@ -16,20 +16,20 @@ const INSPECT: &str = "/api/containers/{containerId}";
 const LONGEST_COMMAND: usize = 20_000;
 
 /// Teaches the masker a container's secrets, before its log or its files are shown.
-pub async fn learn(call: &Call<'_>, container: &str) {
-    if let Ok(container) = call.dockhand.recall(&call.get(INSPECT, &[container])).await {
-        learn_from(call, &container).await;
+pub async fn learn(dockhand: &dyn Dockhand, environment: Option<u64>, container: &str) {
+    if let Ok(container) = dockhand.recall(&Request::get(INSPECT, &[container]).within(environment)).await {
+        learn_from(dockhand, environment, &container).await;
     }
 }
 
 /// A variable that is marked as secret in Dockhand may have any name.
-pub async fn learn_from(call: &Call<'_>, container: &Value) {
+pub async fn learn_from(dockhand: &dyn Dockhand, environment: Option<u64>, container: &Value) {
     let Some(stack) = container["Config"]["Labels"][STACK_LABEL].as_str() else { return };
-    let stored = call.dockhand.recall(&call.get("/api/stacks/{name}/env", &[stack])).await;
+    let stored = dockhand.recall(&Request::get("/api/stacks/{name}/env", &[stack]).within(environment)).await;
     let stored = stored.ok().and_then(|reply| Variable::all_in(&reply)).unwrap_or_default();
     let own = each(&container["Config"]["Env"]).filter_map(|entry| text(entry).split_once('='));
     let secret = own.filter(|(key, _)| stored.iter().any(|it| it.is_secret && it.key == *key));
-    call.dockhand.learn(secret.filter_map(|(_, value)| Secret::new(value)).collect());
+    dockhand.learn(secret.filter_map(|(_, value)| Secret::new(value)).collect());
 }
 
 /// What `new` has of the host that `old` has not. Each is a `HostConfig`.
@@ -72,7 +72,7 @@ pub fn volume(draft: &mut Draft) {
 
 pub async fn update(call: &Call<'_>, draft: &mut Draft) -> Result<()> {
     let now = call.dockhand.read(&call.get(INSPECT, &[call.text("containerId")])).await?;
-    learn_from(call, &now).await;
+    learn_from(call.dockhand, call.environment_id(), &now).await;
     let (name, config, body) = (text(&now["Name"]).trim_start_matches('/'), &now["Config"], draft.body());
     if body["startAfterUpdate"].is_null() {
         body["startAfterUpdate"] = json!(now["State"]["Running"] == true);
@@ -98,7 +98,20 @@ pub async fn update(call: &Call<'_>, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-pub fn batch(call: &Call<'_>, draft: &mut Draft) {
+/// A container that was started with --rm goes when it stops.
+pub async fn stop(call: &Call<'_>, container: &str, draft: &mut Draft) -> Result<()> {
+    let now = call.dockhand.read(&call.get(INSPECT, &[container])).await?;
+    let resource = Resource::Container(text(&now["Name"]).trim_start_matches('/').to_owned());
+    let stack = now["Config"]["Labels"][STACK_LABEL].as_str().map(str::to_owned);
+    draft.hazards.extend((now["HostConfig"]["AutoRemove"] == true).then_some(Hazard::Removes {
+        resource,
+        stack,
+        bytes: None,
+    }));
+    Ok(())
+}
+
+pub async fn batch(call: &Call<'_>, draft: &mut Draft) -> Result<()> {
     let (operation, kind) = (call.text("operation").to_lowercase(), call.text("entityType"));
     let names = listed(each(&call.arguments["items"]).map(|item| text(&item["id"])));
     draft.plan.summary += &format!(": {operation} {kind}");
@@ -117,6 +130,10 @@ pub fn batch(call: &Call<'_>, draft: &mut Draft) {
     if call.arguments["options"]["removeVolumes"] == true {
         draft.hazards.push(Hazard::RemovesUnnamed(ResourceKind::Volume));
     }
+    for item in each(&call.arguments["items"]).filter(|_| operation == "stop" && kind == "containers") {
+        stop(call, text(&item["id"]), draft).await?;
+    }
+    Ok(())
 }
 
 pub async fn exec(call: &Call<'_>, draft: Draft) -> Result<Plan> {
@@ -130,7 +147,12 @@ pub async fn exec(call: &Call<'_>, draft: Draft) -> Result<Plan> {
     if super::masks::has_mask(command) {
         return Err(super::masks::misplaced());
     }
-    learn_from(call, &call.dockhand.read(&call.get(INSPECT, &[call.text("containerId")])).await?).await;
+    learn_from(
+        call.dockhand,
+        call.environment_id(),
+        &call.dockhand.read(&call.get(INSPECT, &[call.text("containerId")])).await?,
+    )
+    .await;
     let dangers = match shell::judge(command, &[]) {
         Verdict::Destructive(dangers) => dangers,
         _ => Vec::new(),

@@ -1,6 +1,6 @@
 //! A model sends back what it has read, masks and all.
 
-use quaymaster_model::dockhand::concealed;
+use quaymaster_model::dockhand::{Variable, concealed};
 use quaymaster_text::mask::find_masks;
 
 use super::call::Call;
@@ -9,8 +9,30 @@ use crate::prelude::*;
 
 /// Puts each mask's secret back, but only in the field that it came from.
 pub fn restore(call: &Call<'_>, draft: &mut Draft) -> Result<()> {
+    refuse_stand_ins(call)?;
     let Some(body) = draft.request.body.as_mut().filter(|body| has_mask(&body.to_string())) else { return Ok(()) };
     unmask(body, &draft.now, &concealed(draft.now.clone(), &call.cx.server.masker()))
+}
+
+/// Dockhand would store its own stars, and our mark of a cut, as they are.
+pub fn refuse_stand_ins(call: &Call<'_>) -> Result<()> {
+    let is_starred = each(&call.arguments["env"]).any(|entry| text(entry).ends_with("=***"))
+        || each(&call.arguments["envVars"]).any(|variable| variable["value"] == Variable::HIDDEN);
+    if is_starred {
+        let message = "*** is how Dockhand hides a value, and here the stars themselves would be stored.";
+        return Err(Error::new(
+            Code::MaskMisplaced,
+            message,
+            "Leave `env` out, or change a stack's variables with update_stack_env.",
+        ));
+    }
+    if quaymaster_text::fit::is_shortened(&call.arguments.to_string()) {
+        return Err(Error::argument(
+            "A value has been cut short in a reply, and would be stored so.",
+            "Read it with full=true.",
+        ));
+    }
+    Ok(())
 }
 
 pub fn has_mask(text: &str) -> bool {

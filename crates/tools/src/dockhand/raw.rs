@@ -43,7 +43,16 @@ impl DockhandGet {
         if VERBS.iter().any(|verb| request.template.to_lowercase().ends_with(&format!("/{verb}"))) {
             return Err(Error::new(Code::NotARead, format!("{} may act.", request.template), "Use dockhand_request."));
         }
-        Ok(show::answer(cx, "get_rows", Show::Trimmed, cx.server.dockhand()?.read(&request).await?, self.full))
+        let (dockhand, (path, query)) = (cx.server.dockhand()?, self.path.split_once('?').unwrap_or((&self.path, "")));
+        if let Some(container) = path.strip_prefix("/api/containers/").and_then(|rest| rest.split('/').next()) {
+            super::containers::learn(
+                dockhand,
+                query.split('&').find_map(|pair| pair.strip_prefix("env=")?.parse().ok()),
+                container,
+            )
+            .await;
+        }
+        Ok(show::answer(cx, "get_rows", Show::Trimmed, dockhand.read(&request).await?, self.full))
     }
 }
 

@@ -65,7 +65,21 @@ pub fn adopt(draft: &mut Draft) {
     *draft.body() = json!({ "environmentId": environment, "stacks": [stack] });
 }
 
-pub fn remove(call: &Call<'_>, stack: &Value, draft: &mut Draft) {
+pub fn remove(call: &Call<'_>, stack: &Value, draft: &mut Draft) -> Result<()> {
+    for name in each(&stack["containerDetails"]).map(|container| text(&container["name"])) {
+        let loss = Hazard::Removes {
+            resource: Resource::Container(name.to_owned()),
+            stack: Some(call.text("name").to_owned()),
+            bytes: None,
+        };
+        if call.cx.server.protects(&loss) {
+            return Err(Error::new(
+                Code::Protected,
+                format!("The settings protect {name}, or its stack."),
+                "Tell the user. Only they can lift the protection.",
+            ));
+        }
+    }
     let members = listed(each(&stack["containerDetails"]).map(|container| text(&container["name"])));
     draft.plan.notes.extend((!members.is_empty()).then(|| format!("Its containers go: {members}.")));
     if call.row.name == "delete_stack" {
@@ -81,6 +95,7 @@ pub fn remove(call: &Call<'_>, stack: &Value, draft: &mut Draft) {
         draft.hazards.extend([whole, Hazard::RemovesUnnamed(ResourceKind::Volume)]);
     }
     draft.request.body.take_if(|body| *body == json!({}));
+    Ok(())
 }
 
 /// The settings that newly hand over the host, as far as the text alone shows them.

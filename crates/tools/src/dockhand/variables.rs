@@ -38,6 +38,10 @@ impl Stores {
         let file = read(FILE).await?["content"].as_str().ok_or_else(unread)?.to_owned();
         call.dockhand.learn(dotenv::secrets(&file));
         list.retain(|variable| variable.is_secret);
+        let entries = dotenv::parse(&file, &|_| None).unwrap_or_default();
+        let twice = entries.iter().filter(|entry| list.iter().any(|secret| secret.key == entry.key));
+        call.dockhand
+            .learn(twice.filter_map(|entry| quaymaster_text::mask::Secret::new(entry.value.as_deref()?)).collect());
         Ok(Self { list, file: Some(file) })
     }
 
@@ -51,6 +55,28 @@ impl Stores {
 
 fn unfit(why: EditError) -> Error {
     Error::argument(format!("The variables cannot be changed: {why}."), "update_stack_env_raw writes the whole file.")
+}
+
+/// Dockhand's own list has the file's quotes and `export` in it, which would be stored if they were sent back.
+pub async fn list(call: &Call<'_>) -> Result<Answer> {
+    let stores = Stores::read(call, &stacks::find(call).await?).await?;
+    let (file, mut all) = (stores.parsed()?, stores.list.clone());
+    let (values, own) =
+        (file.values(), file.keys().into_iter().filter(|key| stores.list.iter().all(|it| it.key != *key)));
+    all.extend(own.map(|key| Variable {
+        key: key.to_owned(),
+        value: values.get(key).cloned().unwrap_or_default(),
+        is_secret: false,
+    }));
+    let rows =
+        all.iter().map(|it| json!({ "key": it.key, "value": it.value, "isSecret": it.is_secret.then_some(true) }));
+    Ok(Answer::table("variables", rows.collect::<Vec<_>>()).budget(quaymaster_model::answer::LARGE_BUDGET))
+}
+
+pub async fn file(call: &Call<'_>) -> Result<Value> {
+    let stack = stacks::find(call).await?;
+    let file = Stores::read(call, &json!({ "name": stack["name"] })).await?.file;
+    Ok(json!({ "content": file }))
 }
 
 pub async fn collisions(call: &Call<'_>) -> Result<Answer> {
@@ -71,10 +97,13 @@ pub async fn plan(call: &Call<'_>, stack: &Value, blank: Plan) -> Result<Outcome
             "Adopt the stack first.",
         ));
     }
+    masks::refuse_stand_ins(call)?;
     let before = Stores::read(call, stack).await?;
     let after = edited(call, &before)?;
     if after == before {
-        return Ok(Answer::new(json!({ "note": "Nothing to do: the variables are so already." })).into());
+        let absent = Some(listed(each(&call.arguments["keys"]).map(text))).filter(|keys| !keys.is_empty());
+        let why = absent.map_or("the variables are so already".to_owned(), |keys| format!("it has no {keys}"));
+        return Ok(Answer::new(json!({ "note": format!("Nothing to do: {why}.") })).into());
     }
     let (old, new) = (before.parsed()?, after.parsed()?);
     let keys = |stores: &Stores, file: &Variables| -> Vec<String> {

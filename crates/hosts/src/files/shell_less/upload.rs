@@ -1,8 +1,6 @@
 //! Changes files by sending the engine an archive, which replaces a file by a new one of the same name.
 
 use std::collections::HashSet;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use futures_util::{StreamExt, stream};
@@ -131,10 +129,11 @@ impl Parcel<'_> {
         header.set_gid(member.owner.group);
         header.set_mtime(member.modified);
         let top = Path::new(path::name(self.at));
-        let inside = |below: &[u8]| if below.is_empty() { top.to_owned() } else { top.join(OsStr::from_bytes(below)) };
+        let inside =
+            |below: &[u8]| if below.is_empty() { top.to_owned() } else { top.join(crate::platform::path_of(below)) };
         let name = inside(&member.below);
         let added = match member.kind {
-            EntryType::Symlink => self.builder.append_link(&mut header, name, OsStr::from_bytes(&member.target)),
+            EntryType::Symlink => self.builder.append_link(&mut header, name, crate::platform::path_of(&member.target)),
             EntryType::Link => self.builder.append_link(&mut header, name, inside(&member.target)),
             EntryType::Regular | EntryType::Directory | EntryType::Fifo => {
                 self.builder.append_data(&mut header, name, content)
