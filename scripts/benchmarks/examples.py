@@ -22,7 +22,8 @@ class World:
         self._docker = ["docker", f"--host=unix://{socket}"]
         for name, text in {
             "config.toml": (
-                f'toolsets = ["all"]\nhelper_image = "lab/busybox"\nstacks_dir = "{folder}/stacks"\n'
+                'toolsets = ["all"]\nhelper_image = "lab/busybox"\n'
+                f'stacks_dir = "{folder}/stacks"\n'
                 f'[hosts.local]\naddress = "unix://{socket}"\n'
                 f'[hosts.system]\naddress = "ssh://ops@{os.environ["QM_LAB_SYSTEMD"]}"\n'
                 f'ssh_key = "{key}"\n'
