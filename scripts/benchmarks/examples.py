@@ -24,7 +24,7 @@ class World:
             "config.toml": (
                 'toolsets = ["all"]\nhelper_image = "lab/busybox"\n'
                 f'stacks_dir = "{folder}/stacks"\n'
-                f'[hosts.local]\naddress = "unix://{socket}"\n'
+                f'[hosts.local]\naddress = "local"\ndocker_socket = "{socket}"\n'
                 f'[hosts.system]\naddress = "ssh://ops@{os.environ["QM_LAB_SYSTEMD"]}"\n'
                 f'ssh_key = "{key}"\n'
             ),
