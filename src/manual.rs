@@ -39,6 +39,7 @@ pub const PAGES: &[Page] = pages![
     "console",
     "dockhand",
     "security",
+    "migrating",
     "performance",
     "architecture",
     "lab",

@@ -14,6 +14,7 @@ mod files;
 mod hosts;
 mod http;
 mod images;
+mod jobs;
 mod logs;
 mod manual;
 mod operations;

@@ -150,3 +150,29 @@ fn a_command_has_neither_quaymasters_secrets_nor_its_command_line() {
     server.call("execute_command", json!({"command": inner})).ok().has("does not act inside").has("Exit code: 1");
     user.serve(&[]).call("execute_command", json!({"command": "cat .local/state/quaymaster/key"})).previews();
 }
+
+#[test]
+fn a_command_that_removes_a_volume_names_it_with_its_size_and_needs_a_person() {
+    let (engine, volume) = (Engine::Local, lab::unique("old"));
+    let mount = format!("--volume={volume}:/d");
+    engine.docker(&["run", "--rm", &mount, "lab/busybox", "sh", "-c", "head -c 2000000 /dev/zero >/d/f"]);
+    let user = User::new();
+    let mut server = user.serve(&[]);
+    let call = json!({"command": format!("docker volume rm {volume}"), "confirm": true});
+    for _ in 0..2 {
+        let plan = server.call("execute_command", call.clone()).previews();
+        plan.has(&format!("volume {volume} (1.9MiB)")).has("A person must approve");
+    }
+    engine.docker(&["volume", "rm", &volume]);
+}
+
+#[test]
+fn a_command_that_picks_its_own_volumes_needs_a_person_and_points_at_a_fixed_list() {
+    let user = User::new();
+    // Strict, so that a fault here could not remove what other tests use.
+    let mut server = user.serve(&["--approval", "strict"]);
+    for command in ["docker compose -p none down -v", "docker system prune -f --volumes", "docker volume prune -f"] {
+        let plan = server.call("execute_command", json!({"command": command})).previews();
+        plan.has("risk: destructive").has("A person must approve").has("what=volumes").has("remove_volumes");
+    }
+}

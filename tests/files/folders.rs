@@ -122,3 +122,15 @@ fn a_delete_that_fails_halfway_puts_back_what_it_took() {
     place.serve().call("file_delete", arguments).fails("permission_denied").has("changed: no");
     assert_eq!(place.sh("cat d/a d/locked/b"), "1\n2\n");
 }
+
+#[test]
+fn a_move_over_a_file_is_previewed() {
+    let place = Place::new(Kind::Local);
+    place.sh("printf 1 >a; printf 2 >b");
+    let server = &mut place.user.serve(&[]);
+    let call = json!({"source": place.path("a"), "destination": place.path("b"), "overwrite": true, "confirm": true});
+    server.call("file_move", call.clone()).previews().has(&place.path("b"));
+    assert_eq!(place.sh("cat a b"), "12");
+    server.call("file_move", call).succeeded();
+    assert_eq!(place.sh("cat b; ls -A"), "1b\n");
+}

@@ -1,7 +1,7 @@
 //! Searching files.
 
 use crate::support::places::Place;
-use crate::support::{Value, json};
+use crate::support::{User, Value, json};
 
 crate::in_every_place!(searches);
 
@@ -26,4 +26,11 @@ fn searches(place: &Place) {
     grep("", json!({"pattern": "("})).fails("invalid_argument").has("unclosed group");
     grep(".env", json!({"pattern": "T"})).fails("protected");
     grep("none", json!({"pattern": "T"})).fails("not_found");
+}
+
+#[test]
+fn a_pattern_in_greps_own_dialect_that_misses_says_why() {
+    let user = User::new();
+    let file = user.write("list", "one\n");
+    user.serve(&[]).call("file_grep", json!({"pattern": r"zz\|one", "path": file})).ok().has("write a|b");
 }

@@ -117,3 +117,15 @@ fn a_build_is_deployed() {
     server.call("undo_operation", json!({"id": built.operation()})).succeeded();
     assert_eq!(site.exec("web", "cat /content"), "one");
 }
+
+#[test]
+fn a_service_of_another_stack_follows_the_network_that_it_shares() {
+    let (site, other) = (Site::local(), Site::local());
+    let with = |version: u32| format!("services:\n  gw: {{{IDLER}, environment: [V={version}]}}\n");
+    site.up(&with(1));
+    other.up(&format!("services:\n  app: {{{IDLER}, network_mode: 'container:{}'}}\n", site.container("gw")));
+    site.deploy(&mut site.serve(), &with(2)).succeeded();
+    let network = "readlink /proc/self/ns/net";
+    assert_eq!(other.exec("app", network), site.exec("gw", network));
+    assert_eq!(other.owned("container"), [other.container("app")]);
+}

@@ -66,7 +66,7 @@ impl Engine {
             let host = hosts.first().copied();
             let may_plan = tool.effect != Effect::Read || arguments.get("as_root").is_some_and(|flag| *flag == true);
             let request = may_plan.then(|| Request::new(&view, client, tool, host, &arguments, &shared));
-            if let Some(request) = request.as_ref().filter(|_| may_change)
+            if let Some(request) = request.as_ref().filter(|_| may_change && !tool.forwards)
                 && let Some(response) = request.continue_earlier(call.answer.as_ref()).await?
             {
                 return Ok(response);

@@ -31,7 +31,8 @@ impl Answer {
 
     /// One table, under a plural name.
     pub fn table(name: &str, rows: impl Serialize) -> Self {
-        Self::new(serde_json::json!({ name: rows }))
+        let rows = serde_json::to_value(rows).unwrap_or_else(|error| error.to_string().into());
+        Self::new(Map::new()).with(name, rows)
     }
 
     pub fn with(mut self, field: &str, value: impl Into<Value>) -> Self {

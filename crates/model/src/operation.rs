@@ -171,6 +171,9 @@ pub struct Operation {
     /// What Dockhand answered, masked.
     #[serde(default)]
     pub reply: Option<serde_json::Value>,
+    /// The host that the call named, where that is not the one that it changes.
+    #[serde(default)]
+    pub called_on: Option<HostName>,
     pub job: Option<Job>,
     /// The lines of output so far, and how many of them the caller has been shown.
     pub lines: u64,
@@ -199,6 +202,11 @@ impl Operation {
         let holds = |one: &Self, other: &Self| matches!(one.subject, Subject::Stack(_)) && is_within(other);
         let is_on_stack = holds(self, other) || holds(other, self);
         self.subject == other.subject || (is_on_stack && self.stack.is_some() && self.stack == other.stack)
+    }
+
+    /// Not generic, so that it is compiled here, for speed, and not in its caller, for size.
+    pub fn parse(record: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(record)
     }
 
     pub fn end(&mut self, state: State, error: Option<Error>) {

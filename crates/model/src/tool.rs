@@ -19,6 +19,8 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const PLACE: PlaceArguments = PlaceArguments::None;
     /// Whether it can reach beyond the configured hosts, as a registry or a shell command can.
     const OPEN_WORLD: bool = false;
+    /// It only hands the call on, so approval belongs to the tool behind it.
+    const FORWARDS: bool = false;
 
     fn call(self, cx: &Context<'_>) -> impl Future<Output = Result<Outcome>> + Send;
 }
@@ -96,6 +98,7 @@ pub struct Definition {
     pub reach: Reach,
     pub toolsets: &'static [Toolset],
     pub open_world: bool,
+    pub forwards: bool,
     pub place: PlaceArguments,
     /// In a sandbox there is one place, so no argument names it.
     pub is_sandboxed: bool,
@@ -123,6 +126,7 @@ impl Definition {
             reach: T::REACH,
             toolsets: T::TOOLSETS,
             open_world: T::OPEN_WORLD,
+            forwards: T::FORWARDS,
             place: T::PLACE,
             is_sandboxed: false,
             route: None,
@@ -153,6 +157,7 @@ impl Definition {
             reach: Reach::Server,
             toolsets: &[Toolset::Dockhand],
             open_world: true,
+            forwards: false,
             place: PlaceArguments::None,
             is_sandboxed: false,
             route: Some(route),

@@ -59,6 +59,7 @@ impl Engine {
             error: None,
             members: None,
             made: None,
+            called_on: None,
             dockhand_job: None,
             reply: None,
             archived_by: None,

@@ -44,12 +44,13 @@ pub fn as_answer(preview: Map<String, Value>) -> Answer {
 fn in_words(step: &Step, masker: &Masker) -> Vec<String> {
     let Action::Each(parts) = &step.action else { return vec![step.action.describe(masker)] };
     let describe = |part: &Plan| {
-        let all = |steps: &[Step]| steps.iter().map(|step| step.action.describe(masker)).collect::<Vec<_>>().join("; ");
-        let stages = [("", all(&part.steps)), ("then ", all(&part.check)), ("on failure: ", all(&part.on_failure))];
-        let stages = stages.iter().filter(|(_, steps)| !steps.is_empty()).map(|(when, steps)| format!("{when}{steps}"));
-        format!("{}: {}", part.summary, stages.collect::<Vec<_>>().join("; "))
+        let stages = [("", &part.steps), ("then ", &part.check), ("on failure: ", &part.on_failure)];
+        let lines = stages.into_iter().flat_map(|(when, steps)| {
+            steps.iter().map(move |step| format!("- {when}{}", step.action.describe(masker)))
+        });
+        [format!("{}:", part.summary)].into_iter().chain(lines).collect::<Vec<_>>()
     };
-    parts.iter().map(describe).collect()
+    parts.iter().flat_map(describe).collect()
 }
 
 /// Covers the call (caller, host, tool, arguments) and all that the plan rests on and would do.

@@ -9,7 +9,7 @@ use quaymaster_model::files::Change;
 use quaymaster_model::operation::{Approval, Digest, Need, Operation, State};
 use quaymaster_model::plan::{Action, Subject};
 use quaymaster_model::tool::Arguments;
-use quaymaster_model::{Answer, Code, Definition, Error, Host, OperationId, Plan, Result};
+use quaymaster_model::{Answer, Code, Definition, Error, Host, HostName, OperationId, Plan, Result};
 use serde_json::json;
 use tracing::Instrument;
 
@@ -35,6 +35,7 @@ pub struct Request<'a> {
     tool: &'a Definition,
     arguments: &'a Arguments,
     shared: &'a Shared,
+    host: Option<HostName>,
     pub(super) call: Digest,
 }
 
@@ -60,7 +61,7 @@ impl<'a> Request<'a> {
     ) -> Self {
         let host = host.map(|host| (host.name(), host.address()));
         let call = view.engine.keys.digest(json!([view.caller, view.access, host, tool.name, arguments]));
-        Self { view, client, tool, arguments, shared, call }
+        Self { view, client, tool, arguments, shared, host: host.map(|(name, _)| name.clone()), call }
     }
 
     /// Answers the call from an earlier operation, if it is a repeat or carries a person's answer.
@@ -101,7 +102,13 @@ impl<'a> Request<'a> {
         }
         let rationale = self.shared.rationale.as_deref().map(|text| engine.exit.line(text));
         let seed = self.view.seed.get().cloned();
-        let draft = Operation { rationale, seed, ..engine.draft(caller, access, self.tool.name, &self.call, &plan)? };
+        let called_on = self.host.clone().filter(|host| *host != plan.host);
+        let draft = Operation {
+            rationale,
+            seed,
+            called_on,
+            ..engine.draft(caller, access, self.tool.name, &self.call, &plan)?
+        };
         let stopped = match plan.steps.as_slice() {
             [only] if let Action::Cancel(id) = &only.action => Some(engine.current(id).await?),
             _ => None,

@@ -52,12 +52,13 @@ impl Journal {
     }
 
     /// Newest first. With no `hosts`, of all.
+    /// A bare parameter as the limit would have SQLite prepare the statement anew each time.
     pub async fn list(&self, filter: OperationFilter, hosts: &[HostName]) -> Result<Vec<Operation>> {
         self.read_briefly(|tx| {
             tx.select(
                 "WHERE (?1 IS NULL OR stack = ?1) AND (?2 IS NULL OR state = ?2)
                  AND (?3 = '[]' OR lower(record ->> 'host') IN (SELECT lower(value) FROM json_each(?3)))
-                 ORDER BY sequence DESC LIMIT ?4",
+                 ORDER BY sequence DESC LIMIT ?4 + 0",
                 params![filter.stack, filter.state.map(<&str>::from), serde_json::to_string(hosts)?, filter.limit],
             )
         })
@@ -165,8 +166,8 @@ impl Transaction<'_> {
 
     fn select(&self, clause: &str, parameters: impl Params) -> Result<Vec<Operation>, Fault> {
         let mut query = self.0.prepare_cached(&format!("SELECT record FROM operations {clause}"))?;
-        let records = query.query_map(parameters, |row| row.get::<_, String>(0))?;
-        records.map(|record| Ok(serde_json::from_str(&record?)?)).collect()
+        let records = query.query_map(parameters, |row| Ok(Operation::parse(row.get_ref(0)?.as_str()?)))?;
+        records.map(|record| Ok(record??)).collect()
     }
 
     fn part_of_order<T: serde::de::DeserializeOwned>(

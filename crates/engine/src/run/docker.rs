@@ -30,7 +30,7 @@ impl Runner<'_> {
                 .run_until_cancelled(host.pull(&image.parse()?, &progress))
                 .await
                 .unwrap_or_else(cut_short)
-                .map(Some),
+                .map(|said| Some(format!("pull: {said}"))),
             DockerStep::Push(image) => cancel
                 .run_until_cancelled(host.push(&image.parse()?, &progress))
                 .await

@@ -26,7 +26,10 @@ impl Runner<'_> {
                     _ => engine.runs.await_end_briefly(&id).await,
                 }
             };
-            let words = part.error.iter().map(|error| format!("{}: {}", error.code, error.message)).chain(part.results);
+            let words =
+                part.error.iter().map(|error| format!("{}: {}", error.code, error.message.trim_end_matches('.')));
+            let last_line = part.error.iter().filter_map(|error| error.details.get("log")?.as_str()?.lines().last());
+            let words = words.chain(last_line.map(|line| format!("its log ends: {line}"))).chain(part.results);
             let name = part.subject.to_string().split_once(' ').map_or(part.summary, |(_, name)| name.to_owned());
             self.note(&format!("{name} ({id}) {}: {}", part.state, words.collect::<Vec<_>>().join("; ")));
             self.operation.changed = self.operation.changed.max(part.changed);

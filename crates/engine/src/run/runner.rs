@@ -158,7 +158,9 @@ impl<'a> Runner<'a> {
 
     pub(super) async fn call_again(&self, order: &Order, leave: Leave) -> Result<Outcome> {
         let tool = self.engine.tool(&self.operation.tool)?;
-        let host = (tool.reach != Reach::Server).then(|| self.engine.connection(&self.operation.host)).transpose()?;
+        let host = (tool.reach != Reach::Server)
+            .then(|| self.engine.connection(self.operation.called_on.as_ref().unwrap_or(&self.operation.host)))
+            .transpose()?;
         let seed = self.operation.seed.clone().map(Into::into).unwrap_or_default();
         View { seed, ..View::new(self.engine, &self.operation.caller, &self.operation.access, None) }
             .invoke(tool, host, &order.arguments, leave)

@@ -112,6 +112,9 @@ impl fmt::Display for DockerStep {
             Self::SetAside { name, .. } => write!(f, "set the old {name} aside under another name"),
             Self::Create { blueprint, like } => {
                 let changes = differences(like.as_ref().unwrap_or(&Value::Null), &blueprint.whole());
+                if changes == ["nothing"] {
+                    return write!(f, "create container {} with the same settings", blueprint.name);
+                }
                 let how = if like.is_some() { "as before, but for" } else { "with" };
                 write!(f, "create container {} {how}: {}", blueprint.name, changes.join("; "))
             }

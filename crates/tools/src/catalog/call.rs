@@ -17,6 +17,7 @@ impl Tool for CallReadTool {
     const REACH: Reach = Reach::Server;
     const TOOLSETS: &'static [Toolset] = &[Toolset::Core];
     const OPEN_WORLD: bool = true;
+    const FORWARDS: bool = true;
 
     async fn call(self, _: &Context<'_>) -> Result<Outcome> {
         Ok(Outcome::Forward { tool: self.tool, arguments: self.arguments })
@@ -38,6 +39,7 @@ impl Tool for CallChangeTool {
     const REACH: Reach = Reach::Server;
     const TOOLSETS: &'static [Toolset] = &[Toolset::Core];
     const OPEN_WORLD: bool = true;
+    const FORWARDS: bool = true;
 
     async fn call(self, _: &Context<'_>) -> Result<Outcome> {
         Ok(Outcome::Forward { tool: self.tool, arguments: self.arguments })

@@ -5,6 +5,7 @@ use quaymaster_model::Definition;
 use crate::prelude::*;
 
 const MOST_MATCHES: usize = 5;
+const MOST_EXPLAINED: usize = 2;
 const MOST_WORDS: usize = 20;
 const FILLER: &[&str] =
     &["a", "an", "and", "for", "how", "i", "in", "is", "it", "my", "of", "on", "or", "the", "to", "tool", "with"];
@@ -12,6 +13,7 @@ const FILLER: &[&str] =
 const ALIKE: &[&[&str]] = &[
     &["delete", "remove", "rm"],
     &["ls", "ps", "list"],
+    &["copy", "move", "transfer"],
     &["ram", "memory"],
     &["revert", "rollback", "undo"],
     &["abort", "cancel"],
@@ -33,21 +35,27 @@ impl Tool for FindTools {
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
         let catalog = cx.server.catalog();
-        let found: Vec<Value> = search(catalog, &self.query).into_iter().take(MOST_MATCHES).map(describe).collect();
+        let found: Vec<Value> = search(catalog, &self.query)
+            .into_iter()
+            .take(MOST_MATCHES)
+            .enumerate()
+            .map(|(rank, tool)| describe(tool, rank < MOST_EXPLAINED))
+            .collect();
         let all = found.is_empty().then(|| catalog.iter().map(|tool| tool.name).collect::<Vec<_>>());
         Ok(Answer::new(json!({ "tools": found, "all_tools": all })).rest("Try other words.").into())
     }
 }
 
-fn describe(tool: &Definition) -> Value {
-    let explained = tool.parameters().filter(|parameter| !parameter.description().is_empty());
-    let arguments: Vec<String> =
-        explained.map(|parameter| format!("{}: {}", parameter.name, parameter.description())).collect();
+fn describe(tool: &Definition, explains: bool) -> Value {
+    let explained = tool.parameters().filter(|parameter| explains && !parameter.description().is_empty());
+    let arguments: Vec<String> = explained
+        .map(|parameter| format!("{}: {}", parameter.name, parameter.description().trim_end_matches('.')))
+        .collect();
     json!({
         "usage": tool.usage(),
         "call_with": if tool.effect != Effect::Read { "call_change_tool" } else { "call_read_tool" },
         "description": tool.signature().description,
-        "arguments": arguments.join(" "),
+        "arguments": arguments.join("; "),
     })
 }
 

@@ -39,6 +39,10 @@ pub async fn hazards(dangers: Vec<Danger>, host: &dyn Host) -> Vec<Hazard> {
             });
         }
     }
+    if hazards.iter().any(|hazard| matches!(hazard, Hazard::RemovesUnnamed(ResourceKind::Volume))) {
+        let better = "volumes that nobody has seen listed: prune what=volumes and stack_action remove_volumes name each with its size, and remove only those";
+        hazards.push(Hazard::Other(better.to_owned()));
+    }
     hazards
 }
 

@@ -26,12 +26,12 @@ impl DiskUsage {
         let kinds = [Kind::Images, Kind::Containers, Kind::Volumes, Kind::Logs, Kind::BuildCache].map(|kind| {
             let own = || items.iter().filter(move |item| item.kind == kind);
             let unused = own().filter(|item| item.is_unused).filter_map(|item| item.bytes).sum::<u64>();
-            json!({ "kind": kind, "count": own().count(), "size_bytes": own().filter_map(|item| item.bytes).sum::<u64>(), "unused_bytes": unused })
+            json!({ "kind": kind, "count": own().count(), "size_bytes": own().filter_map(|item| item.bytes).sum::<u64>(), "prunable_bytes": unused })
         });
         items.retain(|item| item.bytes > Some(0));
         items.sort_by_key(|item| std::cmp::Reverse(item.bytes));
         let largest = items.iter().take(MOST_NAMED).map(|item| {
-            json!({ "what": item.leftover.to_string(), "size_bytes": item.bytes, "owner": item.owner, "unused": item.is_unused.then_some(true) })
+            json!({ "what": item.leftover.to_string(), "size_bytes": item.bytes, "owner": item.owner, "prunable": item.is_unused.then_some(true) })
         });
         Ok(Answer::table("kinds", kinds).with("largest", largest.collect::<Vec<_>>()).with("not_measured", gaps))
     }

@@ -95,8 +95,15 @@ impl Prune {
         let more = going.split_off(going.len().min(MOST_LISTED)).len();
         notes.extend((more > 0).then(|| format!("{more} more are left for another prune.")));
         let total = units::bytes(going.iter().filter_map(|item| item.bytes).sum());
-        let summary =
-            format!("Prune {}: {} to remove, {total}", listed(kinds.iter().map(Kind::to_string)), going.len());
+        let summary = format!(
+            "Prune {}: {} to remove, {total}",
+            listed(kinds.iter().map(|kind| if *kind == Kind::Images && !takes_tagged {
+                "dangling images".to_owned()
+            } else {
+                kind.to_string()
+            })),
+            going.len()
+        );
         let mut plan = Plan::new(host.name(), Subject::Host, summary, Undo::impossible("no copy is kept"));
         // The rest are named as data at risk.
         plan.notes = going

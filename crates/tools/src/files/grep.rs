@@ -59,6 +59,9 @@ impl Tool for FileGrep {
             let view = View::of(&head.bytes, &masker);
             report.add(named, &view.map_err(|binary| refusals::binary(&head.path, binary, head.bytes.len() as u64))?);
         }
+        if report.shown == 0 && ["\\|", "\\("].iter().any(|escape| self.pattern.contains(escape)) {
+            report.notes.push(r"Unlike in grep, \| and \( are literal here: write a|b and (a).".to_owned());
+        }
         Ok(report.answer().into())
     }
 }

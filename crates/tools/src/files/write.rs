@@ -20,6 +20,9 @@ impl Tool for FileWrite {
     const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Sandbox, Toolset::Server];
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+        if self.content.len() as u64 > quaymaster_model::files::MOST_BYTES {
+            return Err(refusals::too_large(&self.file_path));
+        }
         let file = Original::read(cx, &self.file_path).await?;
         let before = file.bytes.as_deref().unwrap_or_default();
         let after =

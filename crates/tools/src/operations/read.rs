@@ -16,6 +16,18 @@ pub struct ListOperations {
     limit: u32,
 }
 
+#[derive(Serialize)]
+struct Row {
+    id: OperationId,
+    state: State,
+    action: String,
+    host: Option<quaymaster_model::HostName>,
+    caller: String,
+    age_seconds: u64,
+    error: Option<Code>,
+    undone_by: Option<OperationId>,
+}
+
 impl Tool for ListOperations {
     const NAME: &'static str = "list_operations";
     const EFFECT: Effect = Effect::Read;
@@ -26,17 +38,15 @@ impl Tool for ListOperations {
         let filter =
             OperationFilter { stack: given(&self.stack).map(str::to_owned), state: self.state, limit: self.limit };
         let (now, several_hosts) = (Timestamp::now(), cx.server.hosts().len() > 1);
-        let rows = cx.server.operations(filter).await?.into_iter().map(|operation| {
-            json!({
-                "id": operation.id,
-                "state": operation.state,
-                "action": operation.summary,
-                "host": several_hosts.then_some(operation.host),
-                "caller": operation.caller.to_string(),
-                "age_seconds": seconds_since(operation.created, now),
-                "error": operation.error.map(|error| error.code),
-                "undone_by": operation.undone_by,
-            })
+        let rows = cx.server.operations(filter).await?.into_iter().map(|operation| Row {
+            id: operation.id,
+            state: operation.state,
+            action: operation.summary,
+            host: several_hosts.then_some(operation.host),
+            caller: operation.caller.to_string(),
+            age_seconds: seconds_since(operation.created, now),
+            error: operation.error.map(|error| error.code),
+            undone_by: operation.undone_by,
         });
         Ok(Answer::table("operations", rows.collect::<Vec<_>>()).rest("Filter by stack or state.").into())
     }

@@ -68,6 +68,6 @@ pub fn too_large(name: &str) -> Error {
     Error::new(
         Code::TooLarge,
         format!("{name} is or would be over {} MiB.", MOST_BYTES >> 20),
-        "Split it with `include`.",
+        "Split a Compose file with `include`, and keep large values in files of their own.",
     )
 }
