@@ -102,6 +102,8 @@ def measure(binary: Path, groups: list[str], rounds: int, peers: Path | None) ->
     all_met = True
     report.print_header(rounds)
     for name in groups or GROUPS:
+        # The Engine closes a connection that has been idle for minutes.
+        vars(context).pop("engine", None)
         try:
             for row in GROUPS[name](context):
                 report.print_row(row)

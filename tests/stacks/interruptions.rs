@@ -111,3 +111,21 @@ fn quaymaster_redeploys_the_stack_that_it_runs_in() {
     assert!(result.as_ref().is_ok_and(|text| text.contains("qm is running")), "{result:?}");
     assert_eq!(site.engine.docker(&["ps", "--all", "--quiet", &format!("--filter=name={id}")]), "");
 }
+
+#[test]
+fn a_deploy_that_is_cut_off_in_its_rollback_has_still_failed() {
+    let (site, old) = (Site::local(), format!("services:\n  web: {{{IDLER}, environment: [V=1]}}\n"));
+    site.up(&old);
+    // It ignores SIGTERM, so the rollback's Compose takes its time.
+    let bad = format!(
+        "services:\n  web: {{image: lab/busybox, command: sleep 9000, stop_grace_period: 6s, healthcheck: {{test: 'false', {QUICKLY}}}}}\n"
+    );
+    let mut server = site.serve();
+    let arguments = json!({"name": site.name, "compose": bad, "deploy": true, "wait_seconds": 0});
+    let id = server.call("update_stack_files", arguments).operation();
+    eventually("the rollback", || server.call("get_operation", json!({"id": id})).text.contains("is as it was"));
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    server.kill();
+    site.serve().call("get_operation", json!({"id": id, "wait_seconds": 120})).fails("unhealthy").has("Rolled back");
+    assert_eq!((site.read("compose.yaml"), site.exec("web", "echo $V")), (old, "1".into()));
+}

@@ -182,7 +182,7 @@ async fn sweep(docker: &Client) -> Result<()> {
 /// What fails here is left to a later sweep.
 async fn remove(docker: &Client, id: &str) {
     let route = ApiPath::new(["containers", id]).query("force", 1);
-    let _ = ask(docker, Method::DELETE, &route, Content::default(), READ_DEADLINE).await;
+    let _ = crate::once_back(|| ask(docker, Method::DELETE, &route, Content::default(), READ_DEADLINE)).await;
 }
 
 async fn ask(

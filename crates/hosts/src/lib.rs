@@ -41,3 +41,17 @@ pub const COMMAND_MARK: &str = "QUAYMASTER_COMMAND";
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
+
+/// Tries again for a while if the host or its engine is away. For what must not be left undone, and does no harm twice.
+async fn once_back<T, F: Future<Output = quaymaster_model::Result<T>>>(
+    attempt: impl Fn() -> F,
+) -> quaymaster_model::Result<T> {
+    let deadline = tokio::time::Instant::now() + std::time::Duration::from_secs(20);
+    loop {
+        match attempt().await {
+            Err(error) if error.code.is_lost_contact() && tokio::time::Instant::now() < deadline => {}
+            result => return result,
+        }
+        tokio::time::sleep(std::time::Duration::from_millis(500)).await;
+    }
+}

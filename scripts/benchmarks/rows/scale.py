@@ -74,11 +74,12 @@ def many_hosts(context: Context) -> Iterator[Row]:
 
 def many_containers(context: Context) -> Iterator[Row]:
     """Time and peak memory at 50 and at 500 running containers."""
-    times, peaks = [], []
+    times, peaks, settings = [], [], context.scratch / "many.toml"
     with spare_engine(context) as socket:
         for numbers in (range(50), range(50, 500)):
             start_idlers(socket, numbers)
-            with context.server(f"--host=many=unix://{socket}") as server:
+            settings.write_text(f'[hosts.local]\ndocker_socket = "{socket}"\n')
+            with context.server(f"--config={settings}", "--helper-image=lab/busybox") as server:
                 calls = [expecting(partial(server.call, tool), it) for tool, it in GROWING.items()]
                 times.append(medians(min(context.rounds, 5), *calls))
                 peaks.append(server.peak_resident_bytes())

@@ -1,6 +1,7 @@
 //! What a plan looks like to whoever approves it, and what their approval is bound to.
 
 use quaymaster_model::answer::LARGE_BUDGET;
+use quaymaster_model::files::{Change, FileChange, Hash};
 use quaymaster_model::operation::{Digest, Operation};
 use quaymaster_model::plan::{Action, Step, Undo};
 use quaymaster_model::{Answer, Plan};
@@ -63,6 +64,11 @@ pub fn fingerprint(keys: &Keys, call: &Digest, plan: &Plan) -> Digest {
 fn essence(plan: &Plan) -> [Value; 4] {
     let action = |step: &Step| match &step.action {
         Action::Each(parts) => json!(parts.iter().map(essence).collect::<Vec<_>>()),
+        // Encoding whole files would cost more than all the rest of an edit.
+        Action::File(step @ FileChange { change: Change::Write { before, after }, .. }) => {
+            let hashes = [before, after].map(|side| side.as_ref().map(|it| (Hash::of(&it.bytes), it.is_hidden)));
+            json!([FileChange { change: Change::Write { before: None, after: None }, ..step.clone() }, hashes])
+        }
         action => json!(action),
     };
     let stages = [&plan.steps, &plan.check, &plan.on_failure, &plan.cleanup];

@@ -83,8 +83,10 @@ impl Runner<'_> {
         follower.unsaved += &follower.transcript.finish(&self.engine.exit.masker());
         (follower.job.exit_code, follower.job.unfinished) = (ending.as_ref().ok().copied(), String::new());
         // The host's copy goes only once the journal has the end.
-        if self.record(&mut follower).await && !ending.as_ref().is_err_and(|error| error.code == Code::Timeout) {
-            let _ = host.collect(&follower.job.place, &follower.job.name).await;
+        match (self.record(&mut follower).await, ending.as_ref().is_err_and(|error| error.code == Code::Timeout)) {
+            (_, true) => {}
+            (true, _) => drop(host.collect(&follower.job.place, &follower.job.name).await),
+            (false, _) => self.uncollected.push(follower.job.clone()),
         }
         match ending {
             Ok(code) if code != 0 && command.must_succeed => Err(Error::new(

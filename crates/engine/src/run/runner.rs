@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use jiff::Timestamp;
+use quaymaster_model::command::Job;
 use quaymaster_model::docker::DockerStep;
 use quaymaster_model::docker::swarm::SwarmStep;
 use quaymaster_model::operation::{Approval, Operation, Position, State};
@@ -29,11 +30,13 @@ pub struct Runner<'a> {
     pub(super) engine: &'a Arc<Engine>,
     pub(super) run: &'a Run,
     pub(super) operation: Operation,
+    /// Jobs whose folders stay on the host until the journal can take their ends.
+    pub(super) uncollected: Vec<Job>,
 }
 
 impl<'a> Runner<'a> {
     pub(super) fn new(engine: &'a Arc<Engine>, run: &'a Run) -> Self {
-        Self { engine, run, operation: run.operation.borrow().clone() }
+        Self { engine, run, operation: run.operation.borrow().clone(), uncollected: Vec::new() }
     }
 
     pub async fn carry_out(mut self, order: Option<Order>) {
@@ -266,6 +269,13 @@ impl<'a> Runner<'a> {
                     tracing::warn!("{} is not yet recorded: {error}", self.operation.id)
                 }
                 _ => {
+                    for (host, job) in self
+                        .uncollected
+                        .iter()
+                        .filter_map(|job| Some((self.engine.connection(&self.operation.host).ok()?, job)))
+                    {
+                        let _ = host.collect(&job.place, &job.name).await;
+                    }
                     return tracing::info!(operation = %self.operation.id, %state, "{}", self.operation.summary);
                 }
             }
@@ -303,9 +313,13 @@ fn is_guard(action: &Action) -> bool {
 
 /// Stores the runner's view, but for the fields that others write.
 pub(super) fn store(tx: &Transaction<'_>, own: Operation) -> Result<Operation, Fault> {
-    let Operation { unheard, cancel_requested, lines_heard, .. } = tx.get(&own.id)?;
+    let Operation { unheard, cancel_requested, lines_heard, error, .. } = tx.get(&own.id)?;
     let merged = Operation { unheard, cancel_requested, lines_heard, ..own };
-    tx.save(&merged)?;
+    match error.filter(|_| merged.error.is_none() && !merged.state.is_final()) {
+        // Whoever resumes a rollback must still find the failure that it is for.
+        Some(failure) => tx.save(&Operation { error: Some(failure), ..merged.clone() })?,
+        None => tx.save(&merged)?,
+    }
     if let Some(undone) = merged.undoes.as_ref().filter(|_| merged.state == State::Succeeded)
         && let Some(undone) = tx.find(undone)?
     {

@@ -81,6 +81,11 @@ impl ShellFiles<'_> {
 fn script(folder: &str, search: Search<'_>) -> String {
     let skipped: String =
         search.skipped_folders.iter().map(|name| format!("-name {} -type d -prune -o ", word(name))).collect();
+    let skipped = if search.ending.is_empty() {
+        skipped
+    } else {
+        format!("{skipped}! -iname {} -o ", word(&format!("*{}", search.ending)))
+    };
     let literals: String = search.literals.iter().map(|literal| format!(" -e {}", word(literal))).collect();
     let case = if search.ignore_case { "i" } else { "" };
     let pick =

@@ -43,7 +43,8 @@ impl ShellFiles<'_> {
             }
         };
         let may_still_run = failure.changed == Changed::Unknown;
-        match self.mend(write, may_still_run).await {
+        let mend = || self.mend(write, may_still_run);
+        match if may_still_run { crate::once_back(mend).await } else { mend().await } {
             Ok(State::New) => Ok(()),
             Ok(State::Old | State::Torn) => Err(failure.changed(Changed::No).with("file", "It is as it was.")),
             Ok(State::Foreign) if !may_still_run && failure.code == Code::PermissionDenied => Err(failure),

@@ -106,6 +106,8 @@ pub struct Search<'a> {
     pub literals: &'a [String],
     /// For ASCII letters only.
     pub ignore_case: bool,
+    /// How every wanted name ends, in any case. It has no wildcard.
+    pub ending: &'a str,
     /// Names of folders that are not entered, with `*` and `?`.
     pub skipped_folders: &'a [String],
     /// Asked before a file is fetched. This is where the fence and the caller's globs go.

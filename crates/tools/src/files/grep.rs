@@ -85,8 +85,10 @@ impl FileGrep {
         let kernel = KERNEL_FOLDERS.into_iter().filter(|_| folder == "/");
         let skipped: Vec<String> = SKIPPED_FOLDERS.into_iter().chain(kernel).map(String::from).collect();
         let literals = &report.pattern.literals;
+        let is_special = |character: char| !character.is_ascii_alphanumeric() && !"._-".contains(character);
+        let ending = given(&self.include).and_then(|glob| glob.rsplit(is_special).next()).unwrap_or_default();
         let search =
-            Search { literals, ignore_case: self.case_insensitive, skipped_folders: &skipped, wanted: &wanted };
+            Search { literals, ignore_case: self.case_insensitive, ending, skipped_folders: &skipped, wanted: &wanted };
 
         let (masker, deadline) = (cx.server.masker(), Instant::now() + PATIENCE);
         let mut candidates = files.search(folder, search).await?;

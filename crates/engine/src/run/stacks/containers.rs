@@ -29,7 +29,7 @@ pub async fn discard(host: &Connection, stack: &str, services: &[String]) -> Res
     Ok((!names.is_empty()).then(|| format!("removed {}", names.join(", "))))
 }
 
-pub async fn restore(host: &Connection, stack: &str, wanted: &[Blueprint]) -> Result<()> {
+pub async fn restore(host: &Connection, stack: &str, wanted: &[Blueprint]) -> Result<Option<String>> {
     let services: Vec<String> = wanted.iter().filter_map(|one| one.label(SERVICE_LABEL)).map(str::to_owned).collect();
     let present = members(host, stack, Some(&services)).await?;
     let survivor = |wanted: &Blueprint| {
@@ -49,7 +49,8 @@ pub async fn restore(host: &Connection, stack: &str, wanted: &[Blueprint]) -> Re
             old => Recreation { host, blueprint }.replace(old).await?,
         }
     }
-    Ok(())
+    let stopped: Vec<&str> = wanted.iter().filter(|it| !it.is_running).map(|it| it.name.as_str()).collect();
+    Ok((!stopped.is_empty()).then(|| format!("Stopped, as when this was planned: {}", stopped.join(", "))))
 }
 
 /// The engine keeps the id of the container whose network is shared, so a restart cannot find a new one.

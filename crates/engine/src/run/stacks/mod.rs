@@ -93,9 +93,7 @@ impl Runner<'_> {
             StackStep::PutBack(change) => put_back(host, change, resumed).await,
             StackStep::Tag { image, reference } => host.send(&EngineCall::tag(image, reference)).await.map(|_| None),
             StackStep::Discard { stack, services } => containers::discard(host, stack, services).await,
-            StackStep::Restore { stack, containers } => {
-                containers::restore(host, stack, containers).await.map(|()| None)
-            }
+            StackStep::Restore { stack, containers } => containers::restore(host, stack, containers).await,
             StackStep::Empty { folder } => host.empty_folder(folder).await.map(|()| None),
             StackStep::Rejoin(container) => containers::rejoin(host, container).await,
         }
