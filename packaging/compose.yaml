@@ -1,6 +1,9 @@
+name: quaymaster
+
 services:
   quaymaster:
     image: quaymaster
+    container_name: quaymaster
     restart: unless-stopped
     init: true
     ports:

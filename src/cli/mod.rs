@@ -141,7 +141,9 @@ impl Cli {
 
 /// Otherwise one approved command could approve all others, or start a server that asks nobody.
 async fn may_act(command: Option<&Command>, engine: &Engine) -> Result<()> {
-    if variable(COMMAND_MARK).is_some() && !matches!(command, Some(Command::Tools { .. })) {
+    if variable(COMMAND_MARK).is_some()
+        && !matches!(command, Some(Command::Tools { .. } | Command::Health | Command::Completions { .. }))
+    {
         let message = "Quaymaster does not act inside a command that Quaymaster started.";
         return Err(Error::new(Code::NotApproved, message, "Ask the user to run this in their own terminal."));
     }

@@ -13,13 +13,13 @@ pub struct Settings {
     /// KEY=VALUE each.
     #[serde(default)]
     env: Vec<String>,
-    /// [ADDRESS:]HOST:CONTAINER[/udp] each. Replaces those it had.
+    /// [ADDRESS:]HOST:CONTAINER[/udp] each. An update replaces all.
     #[serde(default)]
     ports: Vec<String>,
     /// VOLUME_OR_PATH:TARGET[:ro] each.
     #[serde(default)]
     volumes: Vec<String>,
-    /// NAME[:ALIAS] each, or host, none or container:NAME. Replaces those it had.
+    /// NAME[:ALIAS] each, or host, none or container:NAME. An update replaces all.
     #[serde(default)]
     networks: Vec<String>,
     /// KEY=VALUE each.
