@@ -4,12 +4,11 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use quaymaster_hosts::platform::create_private_folder;
 use quaymaster_model::operation::{Digest, Owner, Seed};
 use quaymaster_text::mask::TagKey;
 use serde_json::Value;
 use tempfile::NamedTempFile;
-
-pub use quaymaster_hosts::platform::create_private_folder;
 
 /// Lower-case letters and digits that are hard to misread.
 pub fn random_name(length: usize) -> String {

@@ -214,8 +214,7 @@ impl<'a> Request<'a> {
     /// After input, what the caller wants to see is what the process makes of it.
     async fn follow(&self, id: &OperationId) -> Result<Answer> {
         let operation = self.view.engine.current(id).await?;
-        let quiet = operation.quiet_seconds.map(|seconds| Duration::from_secs(seconds.into()));
-        let watch = Watch { wait: self.shared.wait(), quiet, page: None };
+        let watch = Watch::of(&operation, self.shared.wait());
         let answer = self.view.follow(id, watch).await?;
         match &operation.subject {
             Subject::Process(process) if answer.data.get("state") == Some(&json!(State::Succeeded)) => {

@@ -125,8 +125,7 @@ impl Engine {
             Answerer::Console => (Caller::Console, Duration::ZERO),
         };
         let wait = if self.journal.is_alive(&operation.owner) { wait } else { Duration::ZERO };
-        let quiet = operation.quiet_seconds.map(|seconds| Duration::from_secs(seconds.into()));
-        View::new(self, &caller, &Access::default(), Some(client)).follow(id, Watch { wait, quiet, page: None }).await
+        View::new(self, &caller, &Access::default(), Some(client)).follow(id, Watch::of(&operation, wait)).await
     }
 
     async fn deny(&self, id: &OperationId, by: Approval) -> Result<Answer> {

@@ -186,7 +186,7 @@ impl Shared {
     }
 
     fn open(&self, deadline: Instant) -> Result<Connection, Fault> {
-        state::create_private_folder(&self.folder)?;
+        quaymaster_hosts::platform::create_private_folder(&self.folder)?;
         // Switching to WAL and migrating do not wait for each other's locks, so processes take turns.
         let turn = private_file().create(true).open(self.folder.join("setup.lock"))?;
         while turn.try_lock().is_err() {

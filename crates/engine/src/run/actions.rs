@@ -40,10 +40,7 @@ impl Runner<'_> {
         let host = engine.connection(&order.plan.host)?;
         match action {
             // The Engine cannot take a request back, so a cancel waits for it.
-            Action::Engine(call) => match host.send(call).await {
-                Err(error) if error.code == Code::PortInUse => Err((host as &dyn Host).name_port_holder(error).await),
-                sent => sent.map(|_| None),
-            },
+            Action::Engine(call) => super::docker::send(host, call).await.map(|()| None),
             Action::AwaitContainer { id, name, phase } => cancel
                 .run_until_cancelled(await_container(host, id, name, *phase))
                 .await

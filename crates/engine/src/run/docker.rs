@@ -11,6 +11,14 @@ use super::recreate::{self, Recreation};
 use super::runner::Runner;
 use super::{cancelled, sweep};
 
+/// A refusal over a taken port says who holds it.
+pub(super) async fn send(host: &Connection, call: &EngineCall) -> Result<()> {
+    match host.send(call).await {
+        Err(error) if error.code == Code::PortInUse => Err((host as &dyn Host).name_port_holder(error).await),
+        sent => sent.map(drop),
+    }
+}
+
 impl Runner<'_> {
     pub(super) async fn docker_step(
         &mut self,
@@ -22,10 +30,7 @@ impl Runner<'_> {
         let (view, progress): (&dyn Host, _) = (host, self.progress());
         let cut_short = || Err(cancelled().changed(Changed::Unknown));
         match step {
-            DockerStep::Ensure(call) => match host.send(call).await {
-                Err(error) if error.code == Code::PortInUse => Err(view.name_port_holder(error).await),
-                sent => sent.map(|_| None),
-            },
+            DockerStep::Ensure(call) => send(host, call).await.map(|()| None),
             DockerStep::Pull(image) => cancel
                 .run_until_cancelled(host.pull(&image.parse()?, &progress))
                 .await

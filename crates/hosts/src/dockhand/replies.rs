@@ -128,13 +128,9 @@ impl Client {
         Ok(json!({ "path": kept(part)?, "size_bytes": size }))
     }
 
-    fn make_folder(&self) -> io::Result<()> {
-        crate::platform::create_private_folder(&self.folder)
-    }
-
     pub(super) fn private_file(&self, stem: &str, ending: &str) -> Result<tempfile::NamedTempFile> {
         let (start, end) = (format!("{stem}-{}-", jiff::Timestamp::now().strftime("%Y%m%d")), format!(".{ending}"));
-        self.make_folder()
+        crate::platform::create_private_folder(&self.folder)
             .and_then(|()| tempfile::Builder::new().prefix(&start).suffix(&end).tempfile_in(&self.folder))
             .map_err(unwritable)
     }
