@@ -1,4 +1,4 @@
-ARG BUILD_IMAGE=rust:1.95-trixie
+ARG BUILD_IMAGE=rust:1.100-trixie
 ARG BASE_IMAGE=debian:trixie-slim
 ARG DOCKER_IMAGE=docker:28-cli
 # An image with /quaymaster in it, to use a binary that is built already.

@@ -24,10 +24,13 @@ jobs:
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 26
       # On Linux it builds in a manylinux image, so the binary runs on older systems too.
       - uses: PyO3/maturin-action@v1
         with:
-          rust-toolchain: "1.95"
+          rust-toolchain: "1.100"
           target: ${{ matrix.target }}
           manylinux: 2_28
           args: --release --out dist

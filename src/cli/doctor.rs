@@ -43,8 +43,8 @@ pub async fn run(engine: &Arc<Engine>) -> ExitCode {
         json!({ "check": check.subject, "result": if check.finding.is_ok() { "ok" } else { "FAILED" }, "detail": detail })
     });
     let table = Answer::table("checks", rows.collect::<Vec<_>>()).budget(10 * LARGE_BUDGET);
-    Format::default().show(&engine.exit().reply(Ok(table)));
-    if checks.iter().all(|check| check.finding.is_ok()) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    let shown = Format::default().show(&engine.exit().reply(Ok(table)));
+    if checks.iter().all(|check| check.finding.is_ok()) { shown } else { ExitCode::FAILURE }
 }
 
 async fn check_host(engine: &Arc<Engine>, name: &HostName) -> Check {

@@ -23,27 +23,33 @@ pub struct Format {
 
 impl Format {
     pub fn show(self, reply: &Reply) -> ExitCode {
-        if self.json {
-            print(&serde_json::Value::from(reply.data().clone()).to_string());
+        let printed = if self.json {
+            print(&serde_json::Value::from(reply.data().clone()).to_string())
         } else if reply.kind() == Kind::Failure {
             say(&reply.text_for_person());
+            ExitCode::FAILURE
         } else if io::stdout().is_terminal() {
-            print(&reply.text_for_person());
+            print(&reply.text_for_person())
         } else {
-            print(&reply.clone().into_text());
-        }
+            print(&reply.clone().into_text())
+        };
         match reply.kind() {
-            Kind::Answer => ExitCode::SUCCESS,
+            Kind::Answer => printed,
             Kind::Failure => ExitCode::FAILURE,
             Kind::Preview => ExitCode::from(NEEDS_APPROVAL),
         }
     }
 }
 
-/// A reader that has gone, such as `head`, is no failure.
 pub fn print(text: &str) -> ExitCode {
-    let _ = writeln!(io::stdout(), "{text}");
-    ExitCode::SUCCESS
+    match writeln!(io::stdout(), "{text}") {
+        // A reader that has gone, such as `head`, is no failure.
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            say(&format!("The output could not be written: {cause}."));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
 }
 
 /// For the person, apart from the result.

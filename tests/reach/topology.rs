@@ -77,7 +77,7 @@ fn no_answer_disagrees_with_a_real_connection(site: &Site) {
         let mut claims: Vec<(String, &str, bool, String)> = Vec::new();
         for (service, port, _) in &services {
             // Other tests have services of these names too, which only a vantage in the stack can tell apart.
-            let short = Some((*service).to_owned()).filter(|_| through.is_some_and(|it| !it.starts_with("c-")));
+            let short = through.is_some_and(|it| !it.starts_with("c-")).then(|| (*service).to_owned());
             for name in short.into_iter().chain([site.container(service)]) {
                 let reply = resolve(&mut server, &format!("{name}:{port}"), vantage).has("\nreason: ");
                 let status = reply.field("status").to_owned();

@@ -168,7 +168,7 @@ impl Engine {
 
 fn end_of(lifetime: &str, start: Timestamp) -> Result<Timestamp> {
     let span = lifetime.trim().to_lowercase().parse::<Span>().ok().filter(|span| span.is_positive());
-    let end = span.and_then(|span| start.to_zoned(TimeZone::UTC).checked_add(span).ok());
+    let end = span.and_then(|span| start.to_zoned_datetime(TimeZone::UTC).checked_add(span).ok());
     end.map(|end| end.timestamp()).ok_or_else(|| {
         Error::argument(format!("`{lifetime}` is no length of time."), "Write it as 12h, 30d, 6mo or 1y.")
     })

@@ -9,18 +9,14 @@ use std::{fmt, io};
 use quaymaster_model::operation::Owner;
 use quaymaster_model::{Code, Error, Result};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
-use rusqlite_migration::{M, Migrations};
 
 use super::retention::Pruner;
 use crate::state::{self, Presence};
 use crate::{Retention, lock};
 
 /// Stored state must open in every later release: add to this list, and never edit an entry.
-const MIGRATIONS: &[M<'_>] = &[
-    M::up(include_str!("schema.sql")),
-    M::up(include_str!("image_checks.sql")),
-    M::up(include_str!("credentials.sql")),
-];
+const MIGRATIONS: &[&str] =
+    &[include_str!("schema.sql"), include_str!("image_checks.sql"), include_str!("credentials.sql")];
 const MOST_SPARE: usize = 8;
 const LOCK_WAIT: Duration = Duration::from_secs(3);
 
@@ -52,7 +48,7 @@ pub struct Transaction<'a>(pub(super) &'a Connection);
 /// A failure inside a transaction: the database's, or the caller's own reason to stop.
 pub enum Fault {
     Database(rusqlite::Error),
-    Migration(rusqlite_migration::Error),
+    UnknownFormat,
     File(io::Error),
     Record(serde_json::Error),
     Refused(Error),
@@ -67,13 +63,7 @@ macro_rules! fault_from {
         }
     )*};
 }
-fault_from!(
-    Database(rusqlite::Error),
-    Migration(rusqlite_migration::Error),
-    File(io::Error),
-    Record(serde_json::Error),
-    Refused(Error)
-);
+fault_from!(Database(rusqlite::Error), File(io::Error), Record(serde_json::Error), Refused(Error));
 
 impl Journal {
     pub fn new(folder: &Path, retention: Retention) -> Self {
@@ -203,10 +193,7 @@ impl Shared {
         }
         let mut connection = Connection::open(self.path())?;
         connection.busy_timeout(LOCK_WAIT)?;
-        if connection.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))? != MIGRATIONS.len() as i64 {
-            connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;")?;
-            Migrations::from_slice(MIGRATIONS).to_latest(&mut connection)?;
-        }
+        migrate(&mut connection)?;
         connection.execute_batch(
             "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8000000;",
         )?;
@@ -236,7 +223,7 @@ impl Shared {
             Fault::File(cause) => unusable(&cause, MEND),
             // The parser's own message may quote the record.
             Fault::Record(cause) => unusable(&format!("a record is not understood at byte {}", cause.column()), NEWER),
-            Fault::Database(cause) | Fault::Migration(rusqlite_migration::Error::RusqliteError { err: cause, .. }) => {
+            Fault::Database(cause) => {
                 let next = match cause.sqlite_error_code() {
                     Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
                         "Close the program that holds state.db, then try again."
@@ -248,9 +235,23 @@ impl Shared {
                 };
                 unusable(&cause, next)
             }
-            Fault::Migration(_) => unusable(&"its format is not known", NEWER),
+            Fault::UnknownFormat => unusable(&"its format is not known", NEWER),
         }
     }
+}
+
+/// `user_version` counts the migrations that a database has had.
+fn migrate(connection: &mut Connection) -> Result<(), Fault> {
+    let done: i64 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    let due = usize::try_from(done).ok().and_then(|done| MIGRATIONS.get(done..)).ok_or(Fault::UnknownFormat)?;
+    if due.is_empty() {
+        return Ok(());
+    }
+    connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;")?;
+    let transaction = connection.transaction()?;
+    due.iter().try_for_each(|migration| transaction.execute_batch(migration))?;
+    transaction.pragma_update(None, "user_version", MIGRATIONS.len() as i64)?;
+    Ok(transaction.commit()?)
 }
 
 fn private_file() -> OpenOptions {

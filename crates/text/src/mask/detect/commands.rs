@@ -123,7 +123,7 @@ impl Rule {
         let word = words[index];
         let (index, start) =
             self.flags.iter().find_map(|flag| match (word.strip_prefix(flag.as_bytes())?, self.takes) {
-                ([], Takes::Last) => Some((words.len() - 1, 0)).filter(|_| words.len() > index + 2),
+                ([], Takes::Last) => (words.len() > index + 2).then(|| (words.len() - 1, 0)),
                 ([], Takes::Attached) | (_, Takes::Last) => None,
                 ([], _) => words.get(index + 1).filter(|next| !next.starts_with(b"-")).map(|_| (index + 1, 0)),
                 _ if flag.len() == 2 => Some((index, 2)),

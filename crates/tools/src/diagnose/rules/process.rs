@@ -104,7 +104,7 @@ pub fn bad_entrypoint(facts: &Facts, patient: &Patient) -> Option<Finding> {
 }
 
 pub fn out_of_memory(facts: &Facts, patient: &Patient) -> Option<Finding> {
-    let container = Some(&patient.container).filter(|_| patient.is_out_of_memory)?;
+    let container = patient.is_out_of_memory.then_some(&patient.container)?;
     let (problem, fix) = match container.number("/HostConfig/Memory").map(i64::unsigned_abs) {
         Some(limit) => {
             let raised = format!("{}m", (limit >> 20).max(3) * 2);
@@ -127,7 +127,7 @@ pub fn out_of_memory(facts: &Facts, patient: &Patient) -> Option<Finding> {
 
 /// The log only points at a name. That it is blank or absent is read from the container.
 pub fn missing_variable(facts: &Facts, patient: &Patient) -> Option<Finding> {
-    let container = Some(&patient.container).filter(|_| patient.is_ailing())?;
+    let container = patient.is_ailing().then_some(&patient.container)?;
     let closing = patient.closing_lines();
     let lacking = |line: &str| {
         let names: Vec<&str> = VARIABLE.find_iter(line).map(|name| name.as_str()).collect();
