@@ -7,6 +7,7 @@ use crate::support::*;
 crate::in_every_place!(
     a_command_gives_its_output_and_exit_code,
     no_command_leaves_anything_to_the_next,
+    a_job_outlives_a_signal_to_its_own_group,
     a_silent_command_goes_on_as_a_job,
     a_process_takes_input,
     a_cancel_ends_all_that_was_started,
@@ -58,6 +59,13 @@ fn no_command_leaves_anything_to_the_next(place: &Place) {
         assert!(bare(&mut server, command).contains("Exit code: "), "{command}");
         assert_eq!(probe(&mut server), before, "after {command}");
     }
+}
+
+fn a_job_outlives_a_signal_to_its_own_group(place: &Place) {
+    run(place, &mut place.serve(), "trap : TERM; kill -TERM 0; sleep 0.3; echo still here")
+        .ok()
+        .has("still here")
+        .has("Exit code: 0");
 }
 
 fn a_silent_command_goes_on_as_a_job(place: &Place) {

@@ -5,7 +5,6 @@
 
 # Output goes to files named by their first byte's offset. The first and the last three are kept.
 spool() {
-    trap '' TERM HUP
     start=0 older='' old=''
     while LC_ALL=C dd bs=16384 count=128 >>"out.$start" 2>reads; do
         count=''
@@ -54,6 +53,7 @@ exec 6<in
 trap 'exec 4>&-' USR1
 trap : TERM HUP
 true >up
-{ run "$@" <&6 5<>./exit 6<&- | spool 6<&-; } 4>&- &
+# Deaf before the command starts, as it may signal its whole group at once.
+{ trap '' TERM HUP; run "$@" <&6 5<>./exit 6<&- | spool 6<&-; } 4>&- &
 exec 6<&-
 while ! wait; do :; done
