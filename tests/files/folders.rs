@@ -124,6 +124,21 @@ fn a_delete_that_fails_halfway_puts_back_what_it_took() {
 }
 
 #[test]
+fn what_this_user_cannot_write_is_refused_before_anyone_is_asked() {
+    let place = Place::new(Kind::Ssh);
+    place.sh("mkdir -m 755 locked; echo 1 >locked/a; chmod 644 locked/a; sudo chown -R root locked");
+    let server = &mut place.user.serve(&["--approval", "strict"]);
+    for (tool, arguments) in [
+        ("file_edit", json!({"file_path": place.path("locked/a"), "old_string": "1", "new_string": "2"})),
+        ("file_write", json!({"file_path": place.path("locked/new/b"), "content": "2"})),
+        ("file_delete", json!({"path": place.path("locked/a")})),
+    ] {
+        place.call(server, tool, arguments).fails("permission_denied").has("locked").has("as_root");
+    }
+    server.call("list_operations", json!({})).lacks("op_");
+}
+
+#[test]
 fn a_move_over_a_file_is_previewed() {
     let place = Place::new(Kind::Local);
     place.sh("printf 1 >a; printf 2 >b");

@@ -3,6 +3,7 @@
 mod archive;
 mod change;
 mod failure;
+mod fit;
 mod locate;
 mod search;
 mod shell;

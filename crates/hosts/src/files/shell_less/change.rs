@@ -2,8 +2,8 @@
 
 use quaymaster_model::files::{Change, FileChange};
 use quaymaster_model::host::ByteStream;
-use quaymaster_model::place::User;
-use quaymaster_model::plan::{Action, Undo};
+use quaymaster_model::place::{Place, User};
+use quaymaster_model::plan::Undo;
 use quaymaster_model::{Error, Plan, Result};
 
 use super::members::Owner;
@@ -14,22 +14,17 @@ use crate::files::shell::ShellFiles;
 
 impl Connection {
     /// Refuses a plan whose file steps cannot be done in their container, and withdraws an undo that could not be.
-    pub async fn fit_file_steps(&self, plan: &mut Plan) -> Result<()> {
-        let steps =
-            plan.steps.iter().filter_map(|step| if let Action::File(step) = &step.action { Some(step) } else { None });
-        let steps: Vec<&FileChange> = steps.collect();
-        let Some(first) = steps.first() else { return Ok(()) };
-        if !self.needs_archive(&first.place).await? {
-            return Ok(());
-        }
-        let container = ArchiveFiles::new(self, &first.place, None).await?.container;
-        for step in &steps {
+    pub(in crate::files) async fn fit_without_shell(&self, place: &Place, plan: &mut Plan) -> Result<()> {
+        let container = ArchiveFiles::new(self, place, None).await?.container;
+        let mut can_undo = true;
+        for step in plan.file_changes() {
             let is_taken_back_by_upload =
                 matches!(step.change, Change::Write { before: Some(_), .. } | Change::Chmod { .. });
-            if matches!(route(&container, step)?, Route::Upload) && !is_taken_back_by_upload {
-                let reason = format!("nothing can be removed from container {} in its present state", container.name());
-                plan.undo = Undo::Impossible(reason);
-            }
+            can_undo &= !matches!(route(&container, step)?, Route::Upload) || is_taken_back_by_upload;
+        }
+        if !can_undo {
+            let reason = format!("nothing can be removed from container {} in its present state", container.name());
+            plan.undo = Undo::Impossible(reason);
         }
         Ok(())
     }

@@ -32,7 +32,11 @@ impl WithoutShell {
 
 impl Connection {
     /// Nothing if the place is a container in which no shell can run.
-    async fn by_shell<T>(&self, place: &Place, work: impl Future<Output = Result<T>>) -> Result<Option<T>> {
+    pub(in crate::files) async fn by_shell<T>(
+        &self,
+        place: &Place,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<Option<T>> {
         let Some(container) = &place.container else { return work.await.map(Some) };
         if self.without_shell.ids().contains(&container.id) {
             return Ok(None);
