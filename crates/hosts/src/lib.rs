@@ -43,7 +43,7 @@ pub fn variable(name: &str) -> Option<String> {
 }
 
 /// Tries again for a while if the host or its engine is away. For what must not be left undone, and does no harm twice.
-async fn once_back<T, F: Future<Output = quaymaster_model::Result<T>>>(
+pub async fn once_back<T, F: Future<Output = quaymaster_model::Result<T>>>(
     attempt: impl Fn() -> F,
 ) -> quaymaster_model::Result<T> {
     let deadline = tokio::time::Instant::now() + std::time::Duration::from_secs(20);

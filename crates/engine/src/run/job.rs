@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use quaymaster_hosts::{Connection, Cursor, Life, Sight};
+use quaymaster_hosts::{Connection, Cursor, Life, Sight, once_back};
 use quaymaster_model::command::{Command, Job, JobName, Origin};
 use quaymaster_model::docker::Phase;
 use quaymaster_model::{Changed, Code, Error, Host, Result};
@@ -85,7 +85,7 @@ impl Runner<'_> {
         // The host's copy goes only once the journal has the end.
         match (self.record(&mut follower).await, ending.as_ref().is_err_and(|error| error.code == Code::Timeout)) {
             (_, true) => {}
-            (true, _) => drop(host.collect(&follower.job.place, &follower.job.name).await),
+            (true, _) => drop(once_back(|| host.collect(&follower.job.place, &follower.job.name)).await),
             (false, _) => self.uncollected.push(follower.job.clone()),
         }
         match ending {

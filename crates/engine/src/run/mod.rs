@@ -16,7 +16,7 @@ mod system;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use quaymaster_model::operation::{Operation, State};
 use quaymaster_model::{Code, Error, OperationId};
@@ -113,6 +113,12 @@ impl Engine {
         let busy = || lock(&self.runs.0).values().find(|run| needs_this_process(&run.operation.borrow())).cloned();
         while let Some(run) = busy() {
             let _ = run.operation.subscribe().wait_for(|operation| !needs_this_process(operation)).await;
+        }
+        // An end that the journal could not take gets another try, or the next process would have to find it out.
+        let last_try = Instant::now() + 4 * runner::SAVE_RETRY;
+        let is_unrecorded = |run: &Arc<Run>| run.operation.borrow().state.is_final();
+        while lock(&self.runs.0).values().any(is_unrecorded) && Instant::now() < last_try {
+            tokio::time::sleep(POLL).await;
         }
         self.announcer.drain().await;
     }

@@ -24,7 +24,7 @@ use crate::server::View;
 use crate::{Engine, policy};
 
 const LONGEST_QUEUE: Duration = Duration::from_secs(3600);
-const SAVE_RETRY: Duration = Duration::from_secs(2);
+pub(super) const SAVE_RETRY: Duration = Duration::from_millis(500);
 
 pub struct Runner<'a> {
     pub(super) engine: &'a Arc<Engine>,
@@ -260,31 +260,28 @@ impl<'a> Runner<'a> {
         self.operation.changed = self.operation.changed.max(error.as_ref().map_or(Changed::No, |error| error.changed));
         self.operation.end(state, error.map(|error| self.engine.exit.error(error)));
         // The caller hears the result even while the journal cannot take it.
-        loop {
+        for attempt in 0_u64.. {
             let saved = self.save(self.operation.clone(), Durability::Crash).await;
             self.operation.unheard = saved.as_ref().is_ok_and(|saved| saved.unheard);
             self.publish();
             match saved {
                 Err(error) if error.code == Code::StateUnavailable => {
-                    tracing::warn!("{} is not yet recorded: {error}", self.operation.id)
-                }
-                _ => {
-                    for (host, job) in self
-                        .uncollected
-                        .iter()
-                        .filter_map(|job| Some((self.engine.connection(&self.operation.host).ok()?, job)))
-                    {
-                        let _ = host.collect(&job.place, &job.name).await;
+                    if attempt == 0 {
+                        tracing::warn!("{} is not yet recorded: {error}", self.operation.id);
                     }
-                    return tracing::info!(operation = %self.operation.id, %state, "{}", self.operation.summary);
                 }
+                _ => return tracing::info!(operation = %self.operation.id, %state, "{}", self.operation.summary),
             }
             sleep(SAVE_RETRY).await;
         }
     }
 
-    pub(super) async fn save(&self, own: Operation, durability: Durability) -> Result<Operation> {
-        self.engine.journal.write(durability, move |tx| store(tx, own)).await
+    pub(super) async fn save(&mut self, own: Operation, durability: Durability) -> Result<Operation> {
+        let saved = self.engine.journal.write(durability, move |tx| store(tx, own)).await?;
+        for job in std::mem::take(&mut self.uncollected) {
+            let _ = self.engine.connection(&saved.host)?.collect(&job.place, &job.name).await;
+        }
+        Ok(saved)
     }
 
     pub(super) fn note(&mut self, result: &str) {

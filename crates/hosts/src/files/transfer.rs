@@ -1,6 +1,7 @@
 //! Lands an archive under a temporary name, and only then gives it its own.
 
-use futures_util::TryStreamExt;
+use bytes::Bytes;
+use futures_util::{Stream, TryStreamExt};
 use quaymaster_model::files::path;
 use quaymaster_model::host::ByteStream;
 use quaymaster_model::{Changed, Error, Result};
@@ -8,8 +9,9 @@ use quaymaster_text::quote::word;
 
 use super::failure;
 use super::shell::ShellFiles;
+use crate::shell::Output;
 
-const CHUNK: usize = 256 << 10;
+pub const CHUNK: usize = 256 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Owners {
@@ -59,10 +61,19 @@ impl ShellFiles<'_> {
         self.run(&deed, &format!("(\n{rename}\n); c=$?; {remove}; exit $c")).await
     }
 
-    /// Runs a script that reads `input`.
-    pub(super) async fn send(&self, deed: &str, script: &str, mut input: ByteStream) -> Result<()> {
+    /// Runs a script that reads `input`, and must succeed.
+    pub(super) async fn send(&self, deed: &str, script: &str, input: ByteStream) -> Result<()> {
+        let output = self.feed(script, input).await?;
+        if output.code == 0 { Ok(()) } else { Err(failure::failed(deed, &output.bytes)) }
+    }
+
+    pub(super) async fn feed(
+        &self,
+        script: &str,
+        mut input: impl Stream<Item = Result<Bytes>> + Unpin,
+    ) -> Result<Output> {
         // After a failure the script reads on, or a write to it could wait for ever.
-        let script = format!("(\n{script}\n) 2>&1 || {{ cat >/dev/null; exit 1; }}");
+        let script = format!("(\n{script}\n) 2>&1 || {{ c=$?; cat >/dev/null; exit $c; }}");
         let mut running = self.host.feed(&self.place, &script).await?;
         let ended = loop {
             match input.try_next().await {
@@ -80,8 +91,7 @@ impl ShellFiles<'_> {
         while let Some(chunk) = running.next().await? {
             said.extend(chunk.iter().take(CHUNK.saturating_sub(said.len())));
         }
-        ended?;
-        if running.code() == Some(0) { Ok(()) } else { Err(failure::failed(deed, &said)) }
+        ended.map(|()| Output { bytes: said, code: running.code().unwrap_or(-1) })
     }
 }
 

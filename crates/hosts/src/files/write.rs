@@ -5,13 +5,17 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use quaymaster_model::fence::Fence;
 use quaymaster_model::files::{Files, Hash, Kind, MOST_BYTES};
 use quaymaster_model::{Changed, Code, Error, Result};
 use quaymaster_text::quote::{printf, word};
 
+use super::failure;
 use super::shell::ShellFiles;
+use super::transfer::CHUNK;
+use crate::shell::Output;
 
 /// Feeding a script uses up a shell, which costs more than sending this much as text.
 const MOST_INLINE: usize = 64 << 10;
@@ -21,6 +25,7 @@ const SHORT: &str = "echo short write";
 /// A script outlives its connection, and may still be writing when we look again.
 const SETTLE: Duration = Duration::from_millis(500);
 const MOST_LOOKS: usize = 20;
+const NOT_STAGED: i32 = 76;
 
 /// An absent content stands for no file.
 #[derive(Clone, Copy)]
@@ -43,6 +48,9 @@ impl ShellFiles<'_> {
             }
         };
         let may_still_run = failure.changed == Changed::Unknown;
+        if !may_still_run && failure.code.is_lost_contact() {
+            return Err(failure);
+        }
         let mend = || self.mend(write, may_still_run);
         match if may_still_run { crate::once_back(mend).await } else { mend().await } {
             Ok(State::New) => Ok(()),
@@ -59,16 +67,17 @@ impl ShellFiles<'_> {
 
     /// Finds out how far a write got, and puts the old content back if it stopped halfway.
     async fn mend(&self, write: Write<'_>, may_still_run: bool) -> Result<State> {
+        // First, so that a script whose bytes are still arriving can no longer write them.
+        if may_still_run && write.after.is_some_and(|after| after.len() > MOST_INLINE) {
+            let staged = STAGING_FOLDERS.map(|folder| write.staging(folder)).join(" ");
+            self.run("clean up", &format!("rm -rf {staged}")).await?;
+        }
         let mut now = self.content(write.path).await?;
         for _ in (0..MOST_LOOKS).filter(|_| may_still_run) {
             tokio::time::sleep(SETTLE).await;
             if std::mem::replace(&mut now, self.content(write.path).await?) == now {
                 break;
             }
-        }
-        if may_still_run && write.after.is_some_and(|after| after.len() > MOST_INLINE) {
-            let staged = STAGING_FOLDERS.map(|folder| write.staging(folder)).join(" ");
-            self.run("clean up", &format!("rm -rf {staged}")).await?;
         }
         let state = write.state(now.as_deref());
         if state == State::Torn {
@@ -86,19 +95,39 @@ impl ShellFiles<'_> {
     }
 
     async fn put(&self, write: Write<'_>) -> Result<()> {
-        let (deed, file) = (format!("write {}", write.path), word(write.path));
-        let Some(after) = write.after else { return self.run(&deed, &format!("exec rm -f {file}")).await };
-        let old_size = write.before.map_or(0, <[u8]>::len);
-        let (start, growth) = after.split_at(old_size.min(after.len()));
-        let (prelude, print_start, print_growth) = if after.len() <= MOST_INLINE {
-            (String::new(), printf(start), printf(growth))
-        } else {
-            let staged = self.stage(write, after).await?;
-            let prelude = format!("trap 'rm -rf {staged}' EXIT\n");
-            (prelude, format!("cat {staged}/new"), format!("tail -c +{} {staged}/new", old_size + 1))
+        let deed = format!("write {}", write.path);
+        let Some(after) = write.after else {
+            return self.run(&deed, &format!("exec rm -f {}", word(write.path))).await;
         };
+        let old_size = write.before.map_or(0, <[u8]>::len);
+        if after.len() <= MOST_INLINE {
+            let (start, growth) = after.split_at(old_size.min(after.len()));
+            return self.run(&deed, &self.script(write, &printf(start), &printf(growth))).await;
+        }
+        // One script takes the bytes, writes them and removes its copy, so that no fault can come in between.
+        let mut said = Vec::new();
+        for staged in STAGING_FOLDERS.map(|folder| write.staging(folder)) {
+            let script = format!(
+                "trap 'rm -rf {staged}' EXIT\n\
+                 (umask 077; rm -rf {staged}; mkdir {staged} && cat >{staged}/new && [ $(wc -c <{staged}/new) -eq {} ]) || exit {NOT_STAGED}\n{}",
+                after.len(),
+                self.script(write, &format!("cat {staged}/new"), &format!("tail -c +{} {staged}/new", old_size + 1))
+            );
+            let input = stream::iter(after.chunks(CHUNK)).map(|chunk| Ok(Bytes::copy_from_slice(chunk)));
+            match self.feed(&script, input).await? {
+                Output { code: 0, .. } => return Ok(()),
+                Output { code: NOT_STAGED, bytes } => said = bytes,
+                Output { bytes, .. } => return Err(failure::failed(&deed, &bytes)),
+            }
+        }
+        Err(failure::failed(&format!("stage the content of {}", write.path), &said))
+    }
+
+    /// `print_growth` prints the new bytes past the old end, and `print_start` at least those before it.
+    fn script(&self, write: Write<'_>, print_start: &str, print_growth: &str) -> String {
+        let [old_size, new_size] = [write.before, write.after].map(|content| content.map_or(0, <[u8]>::len));
         let cut = |size: usize| format!("dd if=/dev/null of=\"$f\" bs=1 seek={size} 2>/dev/null");
-        let mut script = format!("{prelude}f={file}\n");
+        let mut script = format!("f={}\n", word(write.path));
         if write.before.is_none() {
             if self.place.container.is_none()
                 && (Fence { guards_secrets: true, ..Fence::default() }).is_protected(write.path)
@@ -108,40 +137,19 @@ impl ShellFiles<'_> {
             script += &format!(
                 "set -C; true >\"$f\" || exit; {{ {print_growth}; }} >>\"$f\" || {{ rm -f \"$f\"; {SHORT}; exit 1; }}"
             );
-            return self.run(&deed, &script).await;
+            return script;
         }
         // The kernel drops setuid and setgid when anyone but root writes.
         script +=
             "true 1<>\"$f\" || exit; m=; if [ -u \"$f\" ] || [ -g \"$f\" ]; then m=$(stat -c %a \"$f\"); fi\nput() {\n";
-        if !growth.is_empty() {
+        if new_size > old_size {
             script += &format!("{{ {print_growth}; }} >>\"$f\" || {{ {}; {SHORT}; return 1; }}\n", cut(old_size));
         }
         script += &format!("{{ {print_start}; }} 1<>\"$f\" || return\n");
-        if after.len() < old_size {
-            script += &format!("{}\n", cut(after.len()));
+        if new_size < old_size {
+            script += &format!("{}\n", cut(new_size));
         }
-        script += "}\nput; c=$?; [ -z \"$m\" ] || chmod \"$m\" \"$f\"; exit $c";
-        self.run(&deed, &script).await
-    }
-
-    /// Sends the bytes to a private folder, and gives its path.
-    async fn stage(&self, write: Write<'_>, bytes: &[u8]) -> Result<String> {
-        let mut failure = Error::internal("there is no folder to stage a file in");
-        for folder in STAGING_FOLDERS {
-            let staged = write.staging(folder);
-            let script = format!(
-                "umask 077; rm -rf {staged}; mkdir {staged} || exit\n\
-                 cat >{staged}/new && [ $(wc -c <{staged}/new) -eq {} ] || {{ rm -rf {staged}; exit 1; }}",
-                bytes.len()
-            );
-            let input = stream::iter([Ok(bytes::Bytes::copy_from_slice(bytes))]).boxed();
-            match self.send(&format!("stage the content of {}", write.path), &script, input).await {
-                Ok(()) => return Ok(staged),
-                Err(error) if error.changed == Changed::Unknown => return Err(error),
-                Err(error) => failure = error,
-            }
-        }
-        Err(failure)
+        script + "}\nput; c=$?; [ -z \"$m\" ] || chmod \"$m\" \"$f\"; exit $c"
     }
 }
 
