@@ -68,6 +68,21 @@ fn a_list_of_stacks_is_approved_once_and_one_failure_stops_no_other() {
 }
 
 #[test]
+fn the_preview_of_a_list_says_what_can_be_undone() {
+    let sites = [Site::local(), Site::local()];
+    sites[0].up(&format!("services:\n  web: {{{IDLER}}}\n"));
+    sites[1].up(&format!("services:\n  web: {{{IDLER}, volumes: ['data:/d']}}\nvolumes: {{data: {{}}}}\n"));
+    let (mut server, names) = (sites[0].serve_in("strict"), format!("{},{}", sites[0].name, sites[1].name));
+    let mut preview = |action: &str| {
+        let arguments = json!({"name": names, "action": action, "remove_volumes": action == "down"});
+        server.call("stack_action", arguments).previews()
+    };
+    preview("stop").has("part by part: give undo_operation this id with _1");
+    preview("down").has(&format!("part by part (but not for {})", sites[1].name));
+    preview("restart").has("because a restart leaves nothing to put back").lacks("part by part");
+}
+
+#[test]
 fn two_processes_take_turns() {
     let site = Site::local();
     site.up(&format!("services:\n  web: {{{IDLER}}}\n"));

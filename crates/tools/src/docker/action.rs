@@ -2,8 +2,9 @@ use quaymaster_model::Plan;
 use quaymaster_model::docker::{ApiPath, Container, Phase, STACK_LABEL};
 use quaymaster_model::plan::{Action, Condition, EngineCall, Hazard, Resource, Step, Subject, Undo};
 
-use super::sizes;
+use super::{batch, sizes};
 use crate::prelude::*;
+use crate::stacks::listed;
 
 const GONE: &str = "a removed container is gone for good";
 const STOPS_ITSELF: &str = "Quaymaster runs in this container: once it stops, only a person can start it again";
@@ -42,7 +43,7 @@ impl Tool for ContainerAction {
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
         let (host, signal) = (cx.host()?, self.signal()?);
         let mut containers: Vec<Container> = Vec::new();
-        for name in self.name.split(',').filter(|name| !name.trim().is_empty() || self.name.trim().is_empty()) {
+        for name in batch::names(&self.name) {
             let container = host.container(name).await?;
             if containers.iter().all(|known| known.id != container.id) {
                 containers.push(container);
@@ -51,27 +52,17 @@ impl Tool for ContainerAction {
         let (mut plans, mut idle) = (Vec::new(), Vec::new());
         for container in &containers {
             match self.plan(host, container, signal.clone()).await? {
-                Some(plan) => plans.push((container.name(), plan)),
+                Some(plan) => plans.push(plan),
                 None => idle.push(container),
             }
         }
-        let names = crate::stacks::listed(plans.iter().map(|(name, _)| name));
-        let mut plans: Vec<Plan> = plans.into_iter().map(|(_, plan)| plan).collect();
-        let mut plan = match (plans.len(), idle.first()) {
-            (0, None) => return Err(Error::argument("`name` names no container.", "list_containers shows the names.")),
-            (0, Some(first)) => {
-                let names = crate::stacks::listed(idle.iter().map(|container| container.name()));
-                return Ok(
-                    Answer::new(json!({ "name": names, "state": first.state(), "note": "Nothing to do." })).into()
-                );
-            }
-            (1, _) => plans.remove(0),
-            _ => Plan::together(
-                host.name(),
-                Subject::Container(names.clone()),
-                format!("{} containers {names}", self.action),
-                plans,
-            ),
+        let Some(mut plan) = batch::as_one(host, plans, Subject::Container, &format!("{} containers", self.action))
+        else {
+            let Some(first) = idle.first() else {
+                return Err(Error::argument("`name` names no container.", "list_containers shows the names."));
+            };
+            let names = listed(idle.iter().map(|container| container.name()));
+            return Ok(Answer::new(json!({ "name": names, "state": first.state(), "note": "Nothing to do." })).into());
         };
         plan.notes
             .extend(idle.iter().map(|container| format!("{} is {} already.", container.name(), container.state())));

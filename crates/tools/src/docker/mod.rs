@@ -2,6 +2,7 @@
 
 mod action;
 mod adjust;
+pub mod batch;
 mod events;
 mod inside;
 mod inspect;

@@ -9,6 +9,7 @@ use super::edit::Edit;
 use super::find::Stack;
 use super::lifecycle::{Selection, Switch};
 use super::listed;
+use crate::docker::batch;
 use crate::prelude::*;
 
 const MOST_STACKS: usize = 100;
@@ -69,7 +70,7 @@ impl Tool for StackAction {
         self.check_options()?;
         let (host, (all, _)) = (cx.host()?, Stack::all(cx).await?);
         let mut stacks: Vec<&Stack> = Vec::new();
-        for name in self.name.split(',').filter(|name| !name.trim().is_empty() || self.name.trim().is_empty()) {
+        for name in batch::names(&self.name) {
             let stack = Stack::among(&all, host, name)?;
             if stacks.iter().all(|known| known.name != stack.name) {
                 stacks.push(stack);
@@ -92,14 +93,9 @@ impl Tool for StackAction {
                 Err(error) => return Err(error),
             }
         }
-        let mut plan = match plans.len() {
-            0 => return Ok(Answer::new(json!({ "note": notes })).into()),
-            1 => plans.remove(0),
-            _ => {
-                let names = listed(plans.iter().filter_map(|plan| plan.stack.as_ref()));
-                let summary = format!("Run {} on stacks {names}", self.action);
-                Plan::together(host.name(), Subject::Stack(names), summary, plans)
-            }
+        let Some(mut plan) = batch::as_one(host, plans, Subject::Stack, &format!("Run {} on stacks", self.action))
+        else {
+            return Ok(Answer::new(json!({ "note": notes })).into());
         };
         plan.notes.extend(notes);
         Ok(plan.into())
