@@ -83,6 +83,23 @@ fn the_preview_of_a_list_says_what_can_be_undone() {
 }
 
 #[test]
+fn a_deploy_does_not_run_on_the_word_that_a_running_container_is_stopped() {
+    let (first, second) = (Site::local(), Site::local());
+    let waiting = format!("healthcheck: {{test: test -e /tmp/go, {QUICKLY}, start_period: 1h}}");
+    first.write("compose.yaml", format!("services:\n  web: {{{IDLER}, {waiting}}}\n"));
+    second.up(&format!("services:\n  web: {{{IDLER}}}\n"));
+    second.sh("docker compose stop 2>&1");
+    let (mut server, names) = (first.serve(), format!("{},{}", first.name, second.name));
+    let id =
+        server.call("stack_action", json!({"name": names, "action": "deploy", "wait_seconds": 0})).ok().operation();
+    eventually("the first to start", || first.field("web", "State.Status") == "running");
+    second.sh("docker compose start 2>&1");
+    first.exec("web", "touch /tmp/go");
+    server.call("get_operation", json!({"id": id, "wait_seconds": 120})).has("is no longer stopped");
+    assert_eq!(second.field("web", "State.Status"), "running");
+}
+
+#[test]
 fn two_processes_take_turns() {
     let site = Site::local();
     site.up(&format!("services:\n  web: {{{IDLER}}}\n"));

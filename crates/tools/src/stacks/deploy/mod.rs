@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 use quaymaster_model::Digest;
 use quaymaster_model::Plan;
-use quaymaster_model::docker::{Archive, Blueprint, Container, DockerStep, Listed, Phase, SERVICE_LABEL};
+use quaymaster_model::docker::{ApiPath, Archive, Blueprint, Container, DockerStep, Listed, Phase, SERVICE_LABEL};
 use quaymaster_model::files::{Expected, FileCondition, Hash};
 use quaymaster_model::plan::{Condition, Hazard, Step, Undo};
 use quaymaster_model::stacks::{Member, Project, Release, StackStep, Verify};
@@ -115,6 +115,14 @@ impl<'a> Deploy<'a> {
                 path: version.path,
                 expected,
             }));
+        }
+        // A rollback stops what is recorded as stopped, so that must still be true. By name, as a rejoin changes ids.
+        for one in deploy.containers.iter().filter(|one| one.state().phase() == Phase::Stopped) {
+            let (route, otherwise) = (
+                ApiPath::new(["containers", one.name(), "json"]),
+                format!("container {} is no longer stopped", one.name()),
+            );
+            plan.preconditions.push(Condition::field(route, "/State/Running", false, otherwise));
         }
         let (name, meaning) = (deploy.project.name, Some(configs.after.meaning()));
         plan.preconditions.push(Condition::Stack {
