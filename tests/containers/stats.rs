@@ -45,7 +45,9 @@ fn stats_put_the_busy_first_and_name_the_stopped() {
             let cpu: f64 = stats.cell(&busy.name, "cpu").trim_end_matches('%').parse().unwrap();
             cpu > 2.0 && stats.column("name") == [&busy.name, &idle.name]
         });
-        server.call("get_stats", json!({})).ok().has(&busy.name).lacks("not_running");
+        for all in [json!({}), json!({"name": ""})] {
+            server.call("get_stats", all).ok().has(&busy.name).lacks("not_running");
+        }
         server.call("get_stats", json!({"name": stopped.name})).ok().has("none").has(&stopped.name);
     }
 }

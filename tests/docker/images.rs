@@ -56,6 +56,8 @@ fn images_are_listed_and_tagged(rig: &mut Rig) {
     let user = rig.start(&["--network=none", &image, "sh", "-c", IDLE]);
     assert_eq!(rig.read("list_images", json!({"name": image})).ok().column("used_by"), [&user]);
     rig.change("remove_image", json!({"image": image})).fails("conflict").has(&user);
+    let pinned = format!("{alias}@sha256:{}", "0".repeat(64));
+    rig.change("tag_image", json!({"image": image, "tag": pinned})).fails("invalid_argument").has("digest");
     let tagged = rig.change("tag_image", json!({"image": image, "tag": alias})).succeeded();
     assert_eq!(rig.inspect("image", &alias)["Id"], rig.inspect("image", &image)["Id"]);
     rig.undo(&tagged).succeeded();

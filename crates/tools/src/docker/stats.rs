@@ -60,7 +60,7 @@ impl Tool for GetStats {
             std::cmp::Reverse((usage.cpu_percent.unwrap_or(0.0) as u64, usage.memory_bytes))
         });
         let stopped: Vec<String> =
-            stopped.into_iter().filter(|_| self.name.is_some()).map(|(_, name, _)| name).collect();
+            stopped.into_iter().filter(|_| given(&self.name).is_some()).map(|(_, name, _)| name).collect();
         Ok(Answer::table("containers", rows).with("not_running", stopped).rest("Name a container or a stack.").into())
     }
 }

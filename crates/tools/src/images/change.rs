@@ -15,6 +15,9 @@ use crate::stacks::{listed, size};
 
 fn full_name(image: &str) -> Result<String> {
     let reference: ImageReference = image.trim().parse()?;
+    if reference.digest.is_some() {
+        return Err(Error::argument("A tag cannot have a digest.", "Leave out the @ and what follows it."));
+    }
     Ok(format!("{}:{}", reference.repository, reference.tag_or_latest()))
 }
 
