@@ -4,7 +4,8 @@ use quaymaster_model::docker::{ApiPath, Blueprint, Container, STACK_LABEL};
 use quaymaster_model::plan::{Condition, EngineCall, Subject, Undo};
 use quaymaster_model::{Definition, Plan};
 
-use crate::docker::settings::{check_name, object};
+use crate::docker::Named;
+use crate::docker::settings::object;
 use crate::prelude::*;
 use crate::stacks::listed;
 use crate::volumes::{Users, name_of};
@@ -19,26 +20,13 @@ pub fn tools() -> Vec<Definition> {
     ]
 }
 
-pub async fn find(host: &dyn Host, name: &str) -> Result<Value> {
-    let (all, name): (Vec<Value>, _) = (host.json(&ApiPath::new(["networks"])).await?, name.trim());
-    let by_id = || all.iter().find(|network| name.len() >= 12 && text(&network["Id"]).starts_with(name));
-    all.iter().find(|network| network["Name"] == name).or_else(by_id).cloned().ok_or_else(|| {
-        let near = quaymaster_text::nearest::nearest(name, all.iter().map(|network| text(&network["Name"])));
-        Error::new(
-            Code::NetworkNotFound,
-            format!("{} has no network `{name}`.", host.name()),
-            near.or("list_networks shows them."),
-        )
-    })
-}
-
 pub fn is_built_in(network: &Value) -> bool {
     matches!(text(&network["Name"]), "bridge" | "host" | "none" | "podman" | "docker_gwbridge")
         || network["Ingress"] == true
 }
 
 /// Running or not.
-pub fn members<'a>(users: &'a Users, network: &'a Value) -> impl Iterator<Item = (&'a Value, &'a Value)> {
+fn members<'a>(users: &'a Users, network: &'a Value) -> impl Iterator<Item = (&'a Value, &'a Value)> {
     users.0.iter().filter_map(|container| {
         Some((container, container["NetworkSettings"]["Networks"].get(text(&network["Name"]))?))
     })
@@ -55,7 +43,7 @@ tool!(InspectNetwork, "inspect_network", Read, OneHost, [Docker]);
 impl InspectNetwork {
     async fn run(self, cx: &Context<'_>) -> Result<Answer> {
         let host = cx.host()?;
-        let (network, users) = tokio::try_join!(find(host, &self.name), Users::read(host))?;
+        let (network, users) = tokio::try_join!(Named::Network.find(host, &self.name), Users::read(host))?;
         host.learn_secrets().await;
         let rows = members(&users, &network).map(|(it, end)| {
             json!({ "name": name_of(it), "state": it["State"], "ip": end["IPAddress"], "ipv6": end["GlobalIPv6Address"] })
@@ -81,21 +69,18 @@ impl InspectNetwork {
 fn both_ways(host: &dyn Host, network: &Value) -> [Plan; 2] {
     let name = text(&network["Name"]);
     let fields = ["Name", "Driver", "Internal", "Attachable", "EnableIPv6", "IPAM", "Options", "Labels"];
-    let given = fields.into_iter().map(|field| (field.to_owned(), network[field].clone()));
-    let mut body: Value = given.filter(|(_, value)| ![Value::Null, json!(false), json!({})].contains(value)).collect();
+    let mut body: Value = fields.into_iter().map(|field| (field, network[field].clone())).collect();
     body["CheckDuplicate"] = true.into();
-    let route = ApiPath::new(["networks", name]);
+    let (free, create) = Named::Network.creation(body);
     let plan = |verb| {
         Plan::new(host.name(), Subject::Network(name.to_owned()), format!("{verb} network {name}"), Undo::not_planned())
     };
     let users = ApiPath::new(["containers", "json"]).query("all", 1).query("filters", json!({ "network": [name] }));
     [
-        plan("Create")
-            .requiring(Condition::field(route.clone(), "/Name", Value::Null, format!("a network called {name} exists")))
-            .with(EngineCall::post(ApiPath::new(["networks", "create"])).with_body(body)),
+        plan("Create").requiring(free).with(create),
         plan("Remove")
             .requiring(Condition::field(users, "/0/Id", Value::Null, format!("a container uses {name}")))
-            .with(EngineCall::delete(route)),
+            .with(EngineCall::delete(Named::Network.route(name))),
     ]
 }
 
@@ -126,18 +111,7 @@ tool!(CreateNetwork, "create_network", Change, OneHost, [Docker, Swarm]);
 impl CreateNetwork {
     async fn run(self, cx: &Context<'_>) -> Result<Plan> {
         let (host, name) = (cx.host()?, self.name.trim());
-        check_name("network", name)?;
-        match find(host, name).await {
-            Ok(_) => {
-                return Err(Error::new(
-                    Code::Conflict,
-                    format!("A network called {name} exists."),
-                    "Choose another name.",
-                ));
-            }
-            Err(error) if error.code != Code::NetworkNotFound => return Err(error),
-            Err(_) => {}
-        }
+        Named::Network.require_free(host, name).await?;
         if given(&self.gateway).is_some() && given(&self.subnet).is_none() {
             return Err(Error::argument("`gateway` needs `subnet`.", "Give both."));
         }
@@ -172,7 +146,7 @@ tool!(RemoveNetwork, "remove_network", Change, OneHost, [Docker, Swarm]);
 impl RemoveNetwork {
     async fn run(self, cx: &Context<'_>) -> Result<Plan> {
         let host = cx.host()?;
-        let (network, users) = tokio::try_join!(find(host, &self.name), Users::read(host))?;
+        let (network, users) = tokio::try_join!(Named::Network.find(host, &self.name), Users::read(host))?;
         let (name, used_by) =
             (text(&network["Name"]), listed(members(&users, &network).map(|(member, _)| name_of(member))));
         if is_built_in(&network) {
@@ -231,7 +205,8 @@ tool!(ConnectNetwork, "connect_network", Change, OneHost, [Docker]);
 impl ConnectNetwork {
     async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         let host = cx.host()?;
-        let (container, network) = tokio::try_join!(host.container(&self.name), find(host, &self.network))?;
+        let (container, network) =
+            tokio::try_join!(host.container(&self.name), Named::Network.find(host, &self.network))?;
         let network = text(&network["Name"]);
         if container.at("/NetworkSettings/Networks").get(network).is_some() {
             return Ok(

@@ -1,6 +1,6 @@
 //! All that an engine keeps, with its size, its owner and whether it is in use.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use quaymaster_model::docker::{ApiPath, Leftover};
 use quaymaster_model::plan::{Hazard, Resource};
@@ -47,20 +47,12 @@ pub struct Survey {
 
 impl Survey {
     pub async fn of(cx: &Context<'_>, with_logs: bool) -> Result<Self> {
-        let (host, routes) = (
-            cx.host()?,
-            [&["system", "df"][..], &["images", "json"], &["networks"]]
-                .map(|route| ApiPath::new(route.iter().copied())),
-        );
-        let lists = async {
-            tokio::try_join!(
-                Users::read(host),
-                volumes::all(host),
-                host.json::<Vec<Value>>(&routes[1]),
-                host.json::<Vec<Value>>(&routes[2])
-            )
-        };
-        let (lists, usage) = tokio::join!(lists, host.json::<Value>(&routes[0]));
+        let host = cx.host()?;
+        let (images, networks, usage) =
+            (ApiPath::new(["images", "json"]), ApiPath::new(["networks"]), ApiPath::new(["system", "df"]));
+        let list = |route| host.json::<Vec<Value>>(route);
+        let lists = async { tokio::try_join!(Users::read(host), volumes::all(host), list(&images), list(&networks)) };
+        let (lists, usage) = tokio::join!(lists, host.json::<Value>(&usage));
         let ((users, volumes, images, networks), mut survey) = (lists?, Self { items: Vec::new(), gaps: Vec::new() });
         survey.gaps.extend(
             usage.is_err().then_some("containers, volumes and the build cache, for which the engine took too long"),
@@ -147,13 +139,13 @@ impl Survey {
         }
     }
 
-    fn add_volumes(&mut self, users: &Users, volumes: &[Value], measured: &HashMap<&str, &Value>) {
+    fn add_volumes(&mut self, users: &Users, volumes: &BTreeMap<String, Value>, measured: &HashMap<&str, &Value>) {
         let user_of: HashMap<&str, &str> = users
             .0
             .iter()
             .flat_map(|it| each(&it["Mounts"]).map(|mount| (text(&mount["Name"]), name_of(it))))
             .collect();
-        for volume in volumes {
+        for volume in volumes.values() {
             let name = text(&volume["Name"]);
             let (bytes, user) = (measured.get(name).and_then(|it| it["UsageData"]["Size"].as_u64()), user_of.get(name));
             let leftover = Leftover::Volume { name: name.to_owned(), created: text(&volume["CreatedAt"]).to_owned() };

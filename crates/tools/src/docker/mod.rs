@@ -7,6 +7,7 @@ mod events;
 mod inside;
 mod inspect;
 mod list;
+mod named;
 mod replace;
 mod run;
 pub mod settings;
@@ -21,6 +22,7 @@ use quaymaster_model::network::Seat;
 pub use action::ContainerAction;
 pub use inspect::{InspectContainer, summary};
 pub use list::ListContainers;
+pub use named::Named;
 pub use replace::undo;
 pub use stats::GetStats;
 

@@ -3,6 +3,7 @@ use quaymaster_model::docker::{ApiPath, Blueprint, DockerStep, ImageReference, L
 use quaymaster_model::plan::{EngineCall, Hazard, Step, Subject, Undo};
 use quaymaster_model::stacks::{StackStep, Verify};
 
+use super::Named;
 use super::settings::{Settings, check_name, host_ports};
 use crate::prelude::*;
 use crate::stacks::{Risks, Shape};
@@ -25,7 +26,7 @@ impl RunContainer {
     async fn run(self, cx: &Context<'_>) -> Result<Plan> {
         let (host, image) = (cx.host()?, self.image.trim());
         let (all, stem) = (host.containers().await?, image.parse::<ImageReference>()?.repository.path);
-        let made_up = || format!("{}-{}", stem.rsplit('/').next().unwrap_or_default(), crate::volumes::stamp(cx));
+        let made_up = || format!("{}-{}", stem.rsplit('/').next().unwrap_or_default(), stamp(cx));
         let name = given(&self.name).map_or_else(made_up, str::to_owned);
         check_name("container", &name)?;
         if all.iter().any(|other| other.name() == name) {
@@ -54,6 +55,11 @@ impl RunContainer {
     }
 }
 
+/// Tells one plan's names from another's, and stays the same from its preview to its run.
+fn stamp(cx: &Context<'_>) -> String {
+    cx.server.entropy().iter().rev().take(3).map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// Pins the image that the blueprint's reference stands for, or plans its pull.
 pub async fn fetch_image(host: &dyn Host, blueprint: &mut Blueprint, pull: bool, plan: &mut Plan) -> Result<()> {
     blueprint.image = host.image_id(blueprint.reference()).await?.filter(|_| !pull).unwrap_or_default();
@@ -79,12 +85,12 @@ pub async fn weigh(
     }
     // Podman lists its default network by another name.
     for network in new.networks.keys().filter(|name| *name != "podman") {
-        crate::networks::find(host, network).await?;
+        Named::Network.find(host, network).await?;
     }
     risks.compare(&new.name, old, &shape);
     risks.check_binds(cx, &new.name, old, &shape).await?;
     for volume in shape.volumes().filter(|volume| old.volumes().all(|had| had != *volume)) {
-        let found = crate::volumes::find(host, volume).await.unwrap_or_default();
+        let found = Named::Volume.find(host, volume).await.unwrap_or_default();
         risks.hazards.extend(crate::volumes::device_hazard(cx, volume, &found["Options"]).await?);
     }
     let (hazards, notes) = risks.finish(host).await?;

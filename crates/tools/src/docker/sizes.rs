@@ -22,6 +22,10 @@ pub async fn container(host: &dyn Host, id: &ContainerId) -> Option<u64> {
     measure(host, ApiPath::new(["containers", id.as_str(), "json"]).query("size", 1)).await["SizeRw"].as_u64()
 }
 
+pub async fn volume(host: &dyn Host, name: &str) -> Option<u64> {
+    volumes(host).await.get(name)?.bytes
+}
+
 pub async fn volumes(host: &dyn Host) -> HashMap<String, Volume> {
     let mut usage = measure(host, ApiPath::new(["system", "df"]).query("type", "volume")).await;
     if usage.is_null() {

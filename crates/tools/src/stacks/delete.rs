@@ -11,10 +11,11 @@ use quaymaster_model::stacks::{Project, StackStep};
 use super::config::Config;
 use super::find::Stack;
 use super::lifecycle::Selection;
-use super::risks::{self, size};
+use super::risks::size;
 use super::shape::{Shape, Source};
 use super::{file, project};
 use crate::prelude::*;
+use crate::volumes;
 
 /// Take a stack down and delete its folder, with the data in it. Volumes stay unless remove_volumes.
 #[derive(Deserialize, JsonSchema)]
@@ -67,14 +68,14 @@ async fn delete_folder(
     let located = host.files(&place, None).locate(folder, Links::Keep).await?;
     let (real, kind) = (located.path.as_str(), located.kind().unwrap_or(Kind::Folder));
     let is_inside = |at: &str| path::is_within(at, folder) || path::is_within(at, real);
-    let volumes = risks::volumes(host).await?;
+    let volumes = volumes::all(host).await?;
     let devices = volumes
         .iter()
-        .filter_map(|(name, it)| Some((name, it, it.options["device"].as_str().filter(|at| is_inside(at))?)));
+        .filter_map(|(name, it)| Some((name, it, it["Options"]["device"].as_str().filter(|at| is_inside(at))?)));
     let devices: Vec<_> = devices.collect();
     let foreign = devices
         .iter()
-        .find(|(_, volume, _)| volume.stack.as_ref() != Some(&stack.name))
+        .find(|(_, volume, _)| !volumes::is_of(volume, &stack.name))
         .map(|(name, ..)| format!("volume {name}"));
     if let Some(user) = other_user(host, stack, stacks, &is_inside).await?.or(foreign) {
         let next = "Remove that first, or use stack_action(action=down), which keeps the folder.";

@@ -14,10 +14,11 @@ use super::config::{self, Config};
 use super::deploy::{Deploy, Options};
 use super::file::{self, Role, StackFile};
 use super::find::Stack;
-use super::risks::{Risks, volumes};
+use super::risks::Risks;
 use super::shape::{Shape, Source};
 use super::{listed, project};
 use crate::prelude::*;
+use crate::volumes;
 
 pub struct Edit<'a> {
     pub(super) stack: &'a Stack,
@@ -198,7 +199,7 @@ impl<'a> Edit<'a> {
             );
             risks.hazards.push(Hazard::Other(words));
         }
-        for (volume, _) in volumes(host).await?.into_iter().filter(|(_, it)| it.stack.as_ref() == Some(name)) {
+        for (volume, _) in volumes::all(host).await?.into_iter().filter(|(_, it)| volumes::is_of(it, name)) {
             risks.detach(
                 format!("under the name {new}, the stack no longer has volume {volume}"),
                 &Source::Volume(volume),

@@ -10,11 +10,12 @@ use quaymaster_model::stacks::{Member, Release, StackStep, Verify, in_start_orde
 use super::commands::Commands;
 use super::config::Config;
 use super::find::{Stack, service_of};
-use super::risks::{self, Volume, removal_of};
+use super::risks::{self, removal_of};
 use super::shape::{Shape, Source};
 use super::{listed, project};
 use crate::docker::sizes;
 use crate::prelude::*;
+use crate::volumes;
 
 #[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
 pub enum Switch {
@@ -183,20 +184,20 @@ impl<'a> Selection<'a> {
         let hazards = removal_of(self.host, &self.listed).await;
         plan.steps.last_mut().into_iter().for_each(|last| last.hazards.clone_from(&hazards));
 
-        let owners = risks::volumes(self.host).await?;
+        let all = volumes::all(self.host).await?;
         let mounts = self.blueprints().into_iter().flat_map(|one| Shape::of_container(&one).mounts.into_values());
         let mounted: Vec<Source> = mounts.map(|mount| mount.source).collect();
-        let is_own = |(volume, owner): &(&String, &Volume)| {
+        let is_own = |(volume, about): &(&String, &Value)| {
             let is_in_scope = self.is_whole || mounted.contains(&Source::Volume((*volume).clone()));
-            (owner.stack.as_ref() == Some(name) && is_in_scope)
+            (volumes::is_of(about, name) && is_in_scope)
                 || mounted.contains(&Source::Anonymous(Some((*volume).clone())))
         };
-        let volumes: Vec<(&String, &Volume)> = owners.iter().filter(is_own).collect();
-        if volumes.is_empty() {
+        let own: Vec<_> = all.iter().filter(is_own).collect();
+        if own.is_empty() {
             return Ok(());
         }
         let (usage, mut kept) = (sizes::volumes(self.host).await, Vec::new());
-        for (volume, owner) in volumes {
+        for (volume, about) in own {
             let bytes = usage.get(volume).and_then(|volume| volume.bytes);
             let users =
                 ApiPath::new(["containers", "json"]).query("all", 1).query("filters", json!({ "volume": [volume] }));
@@ -214,7 +215,7 @@ impl<'a> Selection<'a> {
                         bytes,
                     }],
                 }),
-                None if owner.stack.as_ref() == Some(name) => kept.push(format!("{volume} ({})", risks::size(bytes))),
+                None if volumes::is_of(about, name) => kept.push(format!("{volume} ({})", risks::size(bytes))),
                 None => {
                     plan.notes.push(format!(
                         "Anonymous volume {volume} ({}) is kept, but a new deploy will not find it.",

@@ -1,9 +1,7 @@
 //! What a change from one shape to another leaves behind or hands over.
 
-use std::collections::BTreeMap;
-
 use futures_util::future::join_all;
-use quaymaster_model::docker::{ApiPath, Listed, STACK_LABEL};
+use quaymaster_model::docker::{Listed, STACK_LABEL};
 use quaymaster_model::files::Links;
 use quaymaster_model::plan::{Hazard, Resource};
 use quaymaster_text::units;
@@ -110,7 +108,7 @@ impl Risks {
                     }
                     Source::Bind(at) => host.compose().disk_use(&[at]).await?[0],
                     Source::Volume(name) | Source::Anonymous(Some(name)) => match volumes.get(name) {
-                        None if !volumes.is_empty() || !self::volumes(host).await?.contains_key(name) => continue,
+                        None if !volumes.is_empty() || !crate::volumes::all(host).await?.contains_key(name) => continue,
                         volume => volume.and_then(|volume| volume.bytes),
                     },
                     Source::Anonymous(None) => None,
@@ -124,23 +122,6 @@ impl Risks {
 
 pub fn size(bytes: Option<u64>) -> String {
     bytes.map_or("size unknown".to_owned(), units::bytes)
-}
-
-pub struct Volume {
-    /// The stack that made it.
-    pub stack: Option<String>,
-    /// Its driver's.
-    pub options: Value,
-}
-
-pub async fn volumes(host: &dyn Host) -> Result<BTreeMap<String, Volume>> {
-    let listed: Value = host.json(&ApiPath::new(["volumes"])).await?;
-    let entry = |it: &Value| {
-        let volume =
-            Volume { stack: it["Labels"][STACK_LABEL].as_str().map(str::to_owned), options: it["Options"].clone() };
-        Some((it["Name"].as_str()?.to_owned(), volume))
-    };
-    Ok(listed["Volumes"].as_array().into_iter().flatten().filter_map(entry).collect())
 }
 
 pub async fn removal_of(host: &dyn Host, containers: &[&Listed]) -> Vec<Hazard> {

@@ -4,24 +4,19 @@ use std::collections::BTreeSet;
 
 use quaymaster_model::Plan;
 use quaymaster_model::docker::{Archive, Blueprint, Container, DockerStep};
-use quaymaster_model::files::{Kind, Links, check_tree, path};
+use quaymaster_model::files::{Hash, Kind, Links, check_tree, path};
 use quaymaster_model::place::{Place, User};
 use quaymaster_model::plan::{Step, Subject, Undo};
 
 use super::change::{creation, filled};
-use super::{Users, find, find_open, loss_of};
+use super::{Users, find_open, loss_of};
 use crate::docker::settings::check_name;
-use crate::docker::{is_own, sizes};
+use crate::docker::{Named, is_own, sizes};
 use crate::prelude::*;
 use crate::stacks::{Shape, Source, listed, power_of};
 
 /// For a host with no shell, and so no stacks folder.
 const BACKUPS: &str = "/var/backups/quaymaster";
-
-/// Tells one plan's names from another's, and stays the same from its preview to its run.
-pub fn stamp(cx: &Context<'_>) -> String {
-    cx.server.entropy().iter().rev().take(3).map(|byte| format!("{byte:02x}")).collect()
-}
 
 /// Resolved where there is a shell to ask, and with what is there if that is known.
 async fn locate(cx: &Context<'_>, asked: &str) -> Result<(String, Option<Option<Kind>>)> {
@@ -43,19 +38,14 @@ async fn locate(cx: &Context<'_>, asked: &str) -> Result<(String, Option<Option<
 }
 
 pub async fn archive_of(cx: &Context<'_>, volume: &str, asked: Option<&str>) -> Result<Archive> {
-    let usual = async || {
-        let folder = cx
-            .host()?
-            .compose()
-            .survey(&[], &[])
-            .await
-            .map_or(BACKUPS.to_owned(), |it| path::join(&it.home, ".backups"));
-        let mark = quaymaster_model::files::Hash::of(&[volume.as_bytes(), &cx.server.entropy()].concat()).to_string();
-        Ok::<_, Error>(format!("{folder}/{volume:.200}-{mark:.8}.tar"))
-    };
     let asked = match asked {
         Some(asked) => asked.to_owned(),
-        None => usual().await?,
+        None => {
+            let survey = cx.host()?.compose().survey(&[], &[]).await;
+            let folder = survey.map_or(BACKUPS.to_owned(), |it| path::join(&it.home, ".backups"));
+            let mark = Hash::of(&[volume.as_bytes(), &cx.server.entropy()].concat()).to_string();
+            format!("{folder}/{volume:.200}-{mark:.8}.tar")
+        }
     };
     match locate(cx, &asked).await? {
         (at, Some(Some(_))) => Err(Error::new(Code::Conflict, format!("{at} exists."), "Choose a new name.")),
@@ -104,11 +94,12 @@ pub fn unsaved(container: &Container) -> Vec<String> {
 }
 
 pub fn unsaved_note(container: &Container) -> Option<String> {
-    if !container.list("/Mounts").iter().any(|mount| mount["Type"] == "volume") && unsaved(container).is_empty() {
-        return Some(format!("{} has no volume to back up.", container.name()));
+    let folders = unsaved(container);
+    if !folders.is_empty() {
+        return Some(format!("The backup has volumes only, and not {}.", listed(folders)));
     }
-    let folders = Some(unsaved(container)).filter(|folders| !folders.is_empty())?;
-    Some(format!("The backup has volumes only, and not {}.", listed(folders)))
+    let has_volume = container.list("/Mounts").iter().any(|mount| mount["Type"] == "volume");
+    (!has_volume).then(|| format!("{} has no volume to back up.", container.name()))
 }
 
 /// Archive a volume to a new tar file on its host, with owners and modes. file_copy takes that to another host.
@@ -154,7 +145,7 @@ impl RestoreVolume {
             return Err(Error::new(Code::NotFound, format!("There is no file {at}."), "file_ls shows what is there."));
         }
         let summary = format!("Restore volume {name} from {at}");
-        if find(host, name).await.is_err_and(|error| error.code == Code::VolumeNotFound) {
+        if Named::Volume.find(host, name).await.is_err_and(|error| error.code == Code::VolumeNotFound) {
             check_name("volume", name)?;
             let restore = DockerStep::Restore(Archive { volume: name.to_owned(), path: at });
             return Ok(filled(creation(host, summary, &json!({ "Name": name })), name, restore));
@@ -164,7 +155,7 @@ impl RestoreVolume {
         if let Some(user) = users.running(name).first() {
             return Err(Error::new(Code::Conflict, format!("{user} runs on volume {name}."), "Stop it first."));
         }
-        let loss = loss_of(&volume, sizes::volumes(host).await.get(name).and_then(|known| known.bytes));
+        let loss = loss_of(&volume, sizes::volume(host, name).await);
         let mut plan = Plan::new(
             host.name(),
             Subject::Volume(name.to_owned()),

@@ -1,42 +1,30 @@
 use quaymaster_model::Plan;
-use quaymaster_model::docker::{ApiPath, DockerStep, Leftover};
-use quaymaster_model::plan::{Condition, EngineCall, Step, Subject, Undo};
+use quaymaster_model::docker::{DockerStep, Leftover};
+use quaymaster_model::plan::{EngineCall, Step, Subject, Undo};
 
 use super::archives::{archive_of, in_use_note};
-use super::{Users, device_hazard, find, find_open, loss_of};
-use crate::docker::settings::{check_name, object};
-use crate::docker::sizes;
+use super::{Users, device_hazard, find_open, loss_of};
+use crate::docker::settings::object;
+use crate::docker::{Named, sizes};
 use crate::prelude::*;
 use crate::stacks::listed;
 
 /// `volume` is as the Engine describes one.
 pub fn creation(host: &dyn Host, summary: String, volume: &Value) -> Plan {
     let name = text(&volume["Name"]);
-    let mut body = json!({ "Name": name, "Driver": volume["Driver"], "DriverOpts": volume["Options"], "Labels": volume["Labels"] });
-    body.as_object_mut()
-        .into_iter()
-        .for_each(|fields| fields.retain(|_, value| !value.is_null() && *value != json!({})));
+    let body = json!({ "Name": name, "Driver": volume["Driver"], "DriverOpts": volume["Options"], "Labels": volume["Labels"] });
+    let (free, create) = Named::Volume.creation(body);
     let plan = |summary| Plan::new(host.name(), Subject::Volume(name.to_owned()), summary, Undo::not_planned());
-    let route = ApiPath::new(["volumes", name]);
-    let removal = Step::from(EngineCall::delete(route.clone())).risking([loss_of(volume, None)]);
+    let removal = Step::from(EngineCall::delete(Named::Volume.route(name))).risking([loss_of(volume, None)]);
     plan(summary)
-        .requiring(Condition::field(route, "/Name", Value::Null, format!("a volume called {name} exists")))
-        .with(DockerStep::Ensure(EngineCall::post(ApiPath::new(["volumes", "create"])).with_body(body)))
+        .requiring(free)
+        .with(DockerStep::Ensure(create))
         .undone_by(plan(format!("Remove volume {name}")).with(removal))
 }
 
 /// Takes the new volume away again if it cannot be filled.
 pub fn filled(creation: Plan, name: &str, filling: DockerStep) -> Plan {
-    Plan { on_failure: vec![EngineCall::delete(ApiPath::new(["volumes", name])).into()], ..creation.with(filling) }
-}
-
-async fn require_free(host: &dyn Host, name: &str) -> Result<()> {
-    check_name("volume", name)?;
-    match find(host, name).await {
-        Ok(_) => Err(Error::new(Code::Conflict, format!("A volume called {name} exists."), "Choose another name.")),
-        Err(error) if error.code == Code::VolumeNotFound => Ok(()),
-        Err(error) => Err(error),
-    }
+    Plan { on_failure: vec![EngineCall::delete(Named::Volume.route(name)).into()], ..creation.with(filling) }
 }
 
 /// Create a volume.
@@ -57,7 +45,7 @@ tool!(CreateVolume, "create_volume", Destructive, OneHost, [Docker]);
 impl CreateVolume {
     async fn run(self, cx: &Context<'_>) -> Result<Plan> {
         let (host, name) = (cx.host()?, self.name.trim());
-        require_free(host, name).await?;
+        Named::Volume.require_free(host, name).await?;
         let (options, labels) = (object("options", &self.options)?, object("labels", &self.labels)?);
         let hazard = device_hazard(cx, name, &options).await?;
         let volume = json!({ "Name": name, "Driver": given(&self.driver), "Options": options, "Labels": labels });
@@ -80,7 +68,7 @@ impl CloneVolume {
     async fn run(self, cx: &Context<'_>) -> Result<Plan> {
         let (host, to) = (cx.host()?, self.new_name.trim().to_owned());
         let from = text(&find_open(cx, &self.name).await?["Name"]).to_owned();
-        require_free(host, &to).await?;
+        Named::Volume.require_free(host, &to).await?;
         let mut plan = creation(host, format!("Clone volume {from} to {to}"), &json!({ "Name": to }));
         plan.notes.extend(in_use_note(&Users::read(host).await?, &from));
         Ok(filled(plan, &to.clone(), DockerStep::CopyVolume { from, to }))
@@ -101,7 +89,8 @@ tool!(RemoveVolume, "remove_volume", Destructive, OneHost, [Docker]);
 impl RemoveVolume {
     async fn run(self, cx: &Context<'_>) -> Result<Plan> {
         let host = cx.host()?;
-        let volume = if self.backup { find_open(cx, &self.name).await? } else { find(host, &self.name).await? };
+        let volume =
+            if self.backup { find_open(cx, &self.name).await? } else { Named::Volume.find(host, &self.name).await? };
         let (name, users) = (text(&volume["Name"]), Users::read(host).await?);
         if users.of(name).next().is_some() {
             let message = format!("Volume {name} is used by {}.", listed(users.names(name)));
@@ -111,7 +100,7 @@ impl RemoveVolume {
                 "Ask the user whether those containers, and this data, are to go.",
             ));
         }
-        let loss = loss_of(&volume, sizes::volumes(host).await.get(name).and_then(|known| known.bytes));
+        let loss = loss_of(&volume, sizes::volume(host, name).await);
         let leftover = Leftover::Volume { name: name.to_owned(), created: text(&volume["CreatedAt"]).to_owned() };
         let removal = Step::from(DockerStep::Sweep(vec![leftover])).risking([loss]);
         let mut plan = Plan::new(
@@ -120,20 +109,17 @@ impl RemoveVolume {
             format!("Remove volume {name}"),
             Undo::impossible("no copy is kept"),
         );
-        let device = volume["Options"]["device"].as_str();
-        plan.notes.extend(device.map(|device| format!("Its data is at {device}, where Docker leaves it.")));
-        if !self.backup || device.is_some() {
-            plan.notes.extend(
-                device.is_none().then(|| "With backup=true it is archived first, and this can be undone.".to_owned()),
-            );
+        if let Some(device) = volume["Options"]["device"].as_str() {
+            plan.notes.push(format!("Its data is at {device}, where Docker leaves it."));
+            return Ok(plan.with(removal));
+        }
+        if !self.backup {
+            plan.notes.push("With backup=true it is archived first, and this can be undone.".to_owned());
             return Ok(plan.with(removal));
         }
         let archive = archive_of(cx, name, None).await?;
         let again = creation(host, format!("Restore volume {name} from {}", archive.path), &volume);
-        Ok(plan.with(DockerStep::Archive(archive.clone())).with(removal).undone_by(filled(
-            again,
-            name,
-            DockerStep::Restore(archive),
-        )))
+        let again = filled(again, name, DockerStep::Restore(archive.clone()));
+        Ok(plan.with(DockerStep::Archive(archive)).with(removal).undone_by(again))
     }
 }

@@ -4,6 +4,8 @@ mod archives;
 mod change;
 mod read;
 
+use std::collections::BTreeMap;
+
 use quaymaster_model::Definition;
 use quaymaster_model::docker::swarm::NAMESPACE_LABEL;
 use quaymaster_model::docker::{ApiPath, HELPER_LABEL, STACK_LABEL};
@@ -11,8 +13,9 @@ use quaymaster_model::files::check_tree;
 use quaymaster_model::place::{Place, User};
 use quaymaster_model::plan::{Hazard, Resource};
 
-pub use archives::{snapshot, stamp, unsaved, unsaved_note};
+pub use archives::{snapshot, unsaved, unsaved_note};
 
+use crate::docker::Named;
 use crate::prelude::*;
 
 pub fn tools() -> Vec<Definition> {
@@ -29,27 +32,15 @@ pub fn tools() -> Vec<Definition> {
     ]
 }
 
-pub async fn all(host: &dyn Host) -> Result<Vec<Value>> {
-    let mut volumes: Vec<Value> =
-        each(&host.json::<Value>(&ApiPath::new(["volumes"])).await?["Volumes"]).cloned().collect();
-    volumes.sort_by(|a, b| text(&a["Name"]).cmp(text(&b["Name"])));
-    Ok(volumes)
+/// By name, as the Engine describes them.
+pub async fn all(host: &dyn Host) -> Result<BTreeMap<String, Value>> {
+    let listed: Value = host.json(&ApiPath::new(["volumes"])).await?;
+    Ok(each(&listed["Volumes"]).map(|volume| (text(&volume["Name"]).to_owned(), volume.clone())).collect())
 }
 
-/// By its name, or by the start of an anonymous one's.
-pub async fn find(host: &dyn Host, name: &str) -> Result<Value> {
-    let (all, name) = (all(host).await?, name.trim());
-    let by_start = || {
-        all.iter().find(|it| name.len() >= 12 && text(&it["Name"]).len() == 64 && text(&it["Name"]).starts_with(name))
-    };
-    all.iter().find(|volume| volume["Name"] == name).or_else(by_start).cloned().ok_or_else(|| {
-        let near = quaymaster_text::nearest::nearest(name, all.iter().map(|volume| text(&volume["Name"])));
-        Error::new(
-            Code::VolumeNotFound,
-            format!("{} has no volume `{name}`.", host.name()),
-            near.or("list_volumes shows them."),
-        )
-    })
+/// Whether Compose made it for that stack.
+pub fn is_of(volume: &Value, stack: &str) -> bool {
+    volume["Labels"][STACK_LABEL] == stack
 }
 
 /// The Engine's whole list of containers, with their mounts and networks.
@@ -111,7 +102,7 @@ pub async fn device_hazard(cx: &Context<'_>, name: &str, options: &Value) -> Res
 
 /// For a volume whose files Quaymaster itself is to read or write.
 async fn find_open(cx: &Context<'_>, name: &str) -> Result<Value> {
-    let volume = find(cx.host()?, name).await?;
+    let volume = Named::Volume.find(cx.host()?, name).await?;
     let own = text(&volume["Name"]);
     let holds_own_state = match cx.host()?.compose().own_container() {
         Some(id) => Users::read(cx.host()?).await?.of(own).any(|user| user["Id"] == id.as_str()),

@@ -4,8 +4,8 @@ use quaymaster_model::files::path;
 use quaymaster_model::plan::Mode;
 use quaymaster_model::storage::VOLUME_FOLDER;
 
-use super::{Users, find, find_open, is_stopped, name_of};
-use crate::docker::sizes;
+use super::{Users, find_open, is_stopped, name_of};
+use crate::docker::{Named, sizes};
 use crate::files::{FileLs, FileRead};
 use crate::prelude::*;
 
@@ -44,7 +44,7 @@ impl ListVolumes {
                 })
             })
         };
-        let mut rows: Vec<Value> = volumes.iter().filter_map(row).collect();
+        let mut rows: Vec<Value> = volumes.values().filter_map(row).collect();
         rows.sort_by_key(|row| std::cmp::Reverse(row["size_bytes"].as_u64()));
         Ok(Answer::table("volumes", rows).rest("Filter by name."))
     }
@@ -61,10 +61,10 @@ tool!(InspectVolume, "inspect_volume", Read, OneHost, [Docker]);
 impl InspectVolume {
     async fn run(self, cx: &Context<'_>) -> Result<Answer> {
         let host = cx.host()?;
-        let (volume, users) = tokio::try_join!(find(host, &self.name), Users::read(host))?;
+        let (volume, users) = tokio::try_join!(Named::Volume.find(host, &self.name), Users::read(host))?;
         let name = text(&volume["Name"]);
         host.learn_secrets().await;
-        let bytes = sizes::volumes(host).await.get(name).and_then(|known| known.bytes);
+        let bytes = sizes::volume(host, name).await;
         let mounts = users.of(name).flat_map(|user| {
             let own = each(&user["Mounts"]).filter(|mount| mount["Name"] == name);
             own.map(|it| json!({ "container": name_of(user), "running": !is_stopped(user), "at": it["Destination"], "writable": it["RW"] }))

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use quaymaster_model::docker::{ApiPath, Container, HostPort, Listed};
+use quaymaster_model::docker::{Container, HostPort, Listed};
 
 use super::Deploy;
 use super::forecast::Fate;
+use crate::docker::Named;
 use crate::prelude::*;
 use crate::stacks::config::{Config, Service};
 use crate::stacks::edit::unset_note;
@@ -69,32 +70,19 @@ impl Deploy<'_> {
     async fn check_externals(&self) -> Result<()> {
         let mut externals = BTreeSet::new();
         for service in &self.scope {
-            let volumes = service
-                .list("volumes")
-                .iter()
-                .filter(|it| it["type"] == "volume")
-                .filter_map(|it| it["source"].as_str());
-            let networks = service.settings["networks"].as_object().into_iter().flat_map(|networks| networks.keys());
-            let volumes = volumes.map(|key| ("volume", self.config.volume(key)));
-            let all = volumes.chain(networks.map(|key| ("network", self.config.network(key))));
+            let mounts = service.list("volumes").iter().filter(|it| it["type"] == "volume");
+            let volumes = mounts.filter_map(|it| Some((Named::Volume, self.config.volume(it["source"].as_str()?))));
+            let keys = service.settings["networks"].as_object().into_iter().flat_map(|networks| networks.keys());
+            let all = volumes.chain(keys.map(|key| (Named::Network, self.config.network(key))));
             externals.extend(
                 all.filter(|(_, it)| it["external"] == true)
                     .filter_map(|(kind, it)| Some((kind, it["name"].as_str()?))),
             );
         }
         for (kind, name) in externals {
-            if self
-                .host
-                .get(&ApiPath::new([&format!("{kind}s"), name]))
-                .await
-                .is_err_and(|error| error.code == Code::NotFound)
-            {
-                let code = if kind == "volume" { Code::VolumeNotFound } else { Code::NetworkNotFound };
-                return Err(Error::new(
-                    code,
-                    format!("The external {kind} {name} does not exist."),
-                    "Create it, or mend its name.",
-                ));
+            if self.host.get(&kind.route(name)).await.is_err_and(|error| error.code == Code::NotFound) {
+                let message = format!("The external {kind} {name} does not exist.");
+                return Err(Error::new(kind.not_found(), message, "Create it, or mend its name."));
             }
         }
         Ok(())

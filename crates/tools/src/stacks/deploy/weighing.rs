@@ -13,8 +13,9 @@ use crate::docker::sizes;
 use crate::prelude::*;
 use crate::stacks::edit::Validated;
 use crate::stacks::find::service_of;
-use crate::stacks::risks::{self, Risks, Volume};
+use crate::stacks::risks::Risks;
 use crate::stacks::shape::{Shape, Source};
+use crate::volumes;
 
 /// Less than this is caches and temporary files.
 const NOTABLE_BYTES: u64 = 10 << 20;
@@ -28,7 +29,7 @@ impl Deploy<'_> {
         configs: &Validated,
         risks: &mut Risks,
     ) -> Result<BTreeMap<String, Option<Digest>>> {
-        let (volumes, mut migrating) = (risks::volumes(self.host).await?, BTreeMap::new());
+        let (volumes, mut migrating) = (volumes::all(self.host).await?, BTreeMap::new());
         let sees_binds = self.host.own_container(&self.stack.scene.containers).is_none();
         for &service in &self.scope {
             let (name, new) = (service.name, Shape::of_service(service));
@@ -88,13 +89,13 @@ impl Deploy<'_> {
     }
 
     /// With no container to compare, a volume that was renamed shows as one to be made beside one that is left over.
-    fn weigh_forgotten_volumes(&self, volumes: &BTreeMap<String, Volume>, risks: &mut Risks) {
+    fn weigh_forgotten_volumes(&self, volumes: &BTreeMap<String, Value>, risks: &mut Risks) {
         let sources = |service| Shape::of_service(service).mounts.into_values().map(|mount| mount.source);
         let used: Vec<Source> = self.config.services().flat_map(sources).collect();
         let mut fresh =
             self.scope.iter().filter(|it| self.containers_of(it.name).is_empty()).copied().flat_map(sources);
         if fresh.any(|source| matches!(source, Source::Volume(name) if !volumes.contains_key(&name))) {
-            let own = volumes.iter().filter(|(_, volume)| volume.stack.as_ref() == Some(&self.project.name));
+            let own = volumes.iter().filter(|(_, volume)| volumes::is_of(volume, &self.project.name));
             for source in own.map(|(name, _)| Source::Volume(name.clone())).filter(|source| !used.contains(source)) {
                 if !risks.has_detached(&source) {
                     risks.detach(format!("the stack starts with a new volume, and without its {source}"), &source);
@@ -104,7 +105,7 @@ impl Deploy<'_> {
     }
 
     /// Compose never changes a volume that exists.
-    fn weigh_volume_options(&self, volumes: &BTreeMap<String, Volume>, risks: &mut Risks) {
+    fn weigh_volume_options(&self, volumes: &BTreeMap<String, Value>, risks: &mut Risks) {
         let keys =
             self.scope.iter().flat_map(|service| service.list("volumes")).filter_map(|mount| mount["source"].as_str());
         for declared in keys.map(|key| self.config.volume(key)).filter(|declared| declared["external"] != true) {
@@ -114,7 +115,7 @@ impl Deploy<'_> {
             let options = |all: &Value| all.as_object().cloned().unwrap_or_default();
             let note =
                 format!("Volume {name} keeps the driver_opts that it was made with. For new ones, give it a new name.");
-            if options(&declared["driver_opts"]) != options(&volume.options) && !risks.notes.contains(&note) {
+            if options(&declared["driver_opts"]) != options(&volume["Options"]) && !risks.notes.contains(&note) {
                 risks.notes.push(note);
             }
         }
