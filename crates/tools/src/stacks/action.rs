@@ -4,11 +4,11 @@ use quaymaster_model::docker::{Phase, SERVICE_LABEL};
 use quaymaster_model::plan::Subject;
 use quaymaster_model::{ContainerId, Plan};
 
-use super::deploy::{self, Deploy, Options, Rollback};
+use super::deploy::{self, Deploy, Options};
 use super::edit::Edit;
 use super::find::Stack;
 use super::lifecycle::{Selection, Switch};
-use super::listed;
+use super::{Rollback, listed};
 use crate::docker::batch;
 use crate::prelude::*;
 

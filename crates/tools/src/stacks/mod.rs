@@ -16,6 +16,7 @@ mod lifecycle;
 mod project;
 mod read;
 mod risks;
+mod rollback;
 mod shape;
 mod status;
 mod variables;
@@ -28,11 +29,12 @@ use quaymaster_model::{Code, Definition, Error, Result};
 pub use checkup::{Checkup, check_up};
 pub use complaints::regex;
 pub use config::Config;
-pub use deploy::{Rollback, dependants, downgrade, undo};
+pub use deploy::{dependants, undo};
 pub use edit::check_file_change;
 pub use find::Stack;
 pub use read::preflight;
 pub use risks::{Risks, size};
+pub use rollback::{ROLLED_BACK, Rollback, downgrade};
 pub use shape::{Shape, Source, power_of};
 
 pub fn tools() -> Vec<Definition> {

@@ -8,7 +8,7 @@ use quaymaster_model::plan::{Condition, Step, Subject, Undo};
 use super::{name_of, nodes, service};
 use crate::docker::settings::merge_variables;
 use crate::prelude::*;
-use crate::stacks::{Rollback, downgrade, listed};
+use crate::stacks::{ROLLED_BACK, Rollback, downgrade, listed};
 
 pub fn has_data(spec: &Value) -> bool {
     each(&spec["TaskTemplate"]["ContainerSpec"]["Mounts"])
@@ -19,31 +19,11 @@ pub fn apply(name: &str, spec: &Value, like: Option<&Value>) -> Step {
     SwarmStep::Apply { kind: Kind::Service, name: name.to_owned(), spec: spec.clone(), like: like.cloned() }.into()
 }
 
-/// Has a failure lead to `back`, by the rule on stored data. `migrating` has the services' earlier images.
-pub fn on_failure(
-    plan: &mut Plan,
-    mut back: Vec<Step>,
-    migrating: BTreeMap<String, String>,
-    rollback: Option<Rollback>,
-) {
-    let names = listed(migrating.keys());
-    let note = match (rollback.unwrap_or_default(), migrating.is_empty()) {
-        (Rollback::Never, _) => {
-            back.clear();
-            "If it fails, nothing is put back.".to_owned()
-        }
-        (_, true) => "If it fails it is rolled back.".to_owned(),
-        (Rollback::Auto, false) => {
-            back.insert(0, SwarmStep::KeepIfMigrated(migrating).into());
-            format!("If it fails it is rolled back, unless a new image of {names} has run, which may migrate its data.")
-        }
-        (Rollback::Always, false) => {
-            back.iter_mut().take(1).for_each(|first| first.hazards.push(downgrade(&names)));
-            "If it fails it is rolled back, even after a migration.".to_owned()
-        }
-    };
-    plan.notes.push(note);
-    plan.on_failure = back;
+/// `migrating` has the services' earlier images.
+pub fn on_failure(plan: &mut Plan, back: Vec<Step>, migrating: BTreeMap<String, String>, rollback: Option<Rollback>) {
+    let migrating =
+        (!migrating.is_empty()).then(|| (listed(migrating.keys()), SwarmStep::KeepIfMigrated(migrating).into()));
+    rollback.unwrap_or_default().arrange(plan, back, migrating, ROLLED_BACK);
 }
 
 /// `is_forward`: false if `new` is an earlier spec.

@@ -4,6 +4,7 @@ mod baseline;
 mod forecast;
 mod obstacles;
 mod pulling;
+mod undo;
 mod way_back;
 mod weighing;
 
@@ -18,13 +19,15 @@ use quaymaster_model::stacks::{Member, Project, Release, StackStep, Verify};
 
 pub use baseline::unchanged_files;
 pub use pulling::pull;
-pub use way_back::{dependants, downgrade, undo};
+pub use undo::undo;
+pub use way_back::dependants;
 
 use super::commands::Commands;
 use super::config::{Config, Service};
 use super::edit::{Edit, Validated};
 use super::find::{Stack, service_of};
 use super::risks::{Risks, removal_of};
+use super::rollback::{ROLLED_BACK, Rollback};
 use super::shape::Shape;
 use super::{file, listed};
 use crate::prelude::*;
@@ -44,15 +47,6 @@ pub struct Options {
     pub force_recreate: bool,
     pub rollback: Rollback,
     pub backup: bool,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Rollback {
-    #[default]
-    Auto,
-    Always,
-    Never,
 }
 
 pub struct Deploy<'a> {
@@ -293,35 +287,20 @@ impl<'a> Deploy<'a> {
         if !self.archives.is_empty() {
             steps.insert(0, DockerStep::Rewind(self.archives.clone()).into());
         }
-        let services = listed(migrating.keys());
-        let note = match self.options.rollback {
-            Rollback::Never => "If it fails, nothing is put back.".to_owned(),
-            _ if edit.is_creation() => "If it fails, its containers are removed and its files stay.".to_owned(),
-            Rollback::Auto if !migrating.is_empty() => {
-                steps.insert(
-                    0,
-                    StackStep::KeepIfMigrated { stack: self.project.name.clone(), images: migrating }.into(),
-                );
-                format!(
-                    "If it fails it is rolled back, unless a new image of {services} has run, which may migrate its data."
-                )
-            }
-            Rollback::Always if !migrating.is_empty() => {
-                steps.first_mut().into_iter().for_each(|first| first.hazards.push(way_back::downgrade(&services)));
-                "If it fails it is rolled back, even after a migration.".to_owned()
-            }
-            _ if !release.containers.is_empty() && !release.is_reproducible => {
-                "If it fails, the containers are rolled back. Changes to the files that were made elsewhere stay."
-                    .to_owned()
-            }
-            _ => "If it fails it is rolled back.".to_owned(),
-        };
-        plan.notes.push(note);
-        if self.options.rollback == Rollback::Never {
-            plan.on_failure.clear();
+        let usual = if edit.is_creation() {
+            "If it fails, its containers are removed and its files stay."
+        } else if !release.containers.is_empty() && !release.is_reproducible {
+            "If it fails, the containers are rolled back. Changes to the files that were made elsewhere stay."
         } else {
-            plan.on_failure = steps;
-        }
+            ROLLED_BACK
+        };
+        let migrating = (!migrating.is_empty() && !edit.is_creation()).then(|| {
+            (
+                listed(migrating.keys()),
+                StackStep::KeepIfMigrated { stack: self.project.name.clone(), images: migrating }.into(),
+            )
+        });
+        self.options.rollback.arrange(plan, steps, migrating, usual);
         plan.undo = Undo::Return(Box::new(release));
         Ok(())
     }
