@@ -59,26 +59,16 @@ impl Prune {
             _ => true,
         };
         let why_kept = |item: &Item| {
-            let of_owner =
-                |stack: &String| Hazard::Removes { resource: Resource::Stack(stack.clone()), stack: None, bytes: None };
-            match &item.leftover {
-                Leftover::Image { id, .. } if for_undo.contains(id) => Some("an undo needs it"),
-                Leftover::Log { container, .. } => {
-                    let whole = Hazard::Removes {
-                        resource: Resource::Container(container.clone()),
-                        stack: item.owner.clone(),
-                        bytes: None,
-                    };
-                    cx.server.protects(&whole).then_some("it is protected")
+            let protects = |resource, stack| cx.server.protects(&Hazard::Removes { resource, stack, bytes: None });
+            let is_protected = match &item.leftover {
+                Leftover::Image { id, .. } if for_undo.contains(id) => return Some("an undo needs it"),
+                Leftover::Log { container, .. } => protects(Resource::Container(container.clone()), item.owner.clone()),
+                _ => {
+                    item.loss.as_ref().is_some_and(|loss| cx.server.protects(loss))
+                        || item.owner.clone().is_some_and(|owner| protects(Resource::Stack(owner), None))
                 }
-                _ => item
-                    .loss
-                    .iter()
-                    .cloned()
-                    .chain(item.owner.as_ref().map(of_owner))
-                    .any(|it| cx.server.protects(&it))
-                    .then_some("it is protected"),
-            }
+            };
+            is_protected.then_some("it is protected")
         };
         let candidates =
             survey.items.into_iter().filter(|item| item.is_unused && kinds.contains(&item.kind) && is_asked(item));

@@ -159,9 +159,8 @@ impl Planner<'_> {
         };
         plan.steps = verbs.into_iter().map(|verb| self.step(verb)).collect();
         let is_removal = stop_removes || verb == Verb::Remove;
-        if is_removal {
-            let hazards = self.hazards(stop_removes).await;
-            plan.steps.last_mut().into_iter().for_each(|last| last.hazards.clone_from(&hazards));
+        if is_removal && let Some(last) = plan.steps.last_mut() {
+            last.hazards = self.hazards(stop_removes).await;
             plan.notes = self.removal_notes(stop_removes);
         }
         let phase = match verb {
@@ -211,7 +210,7 @@ impl Planner<'_> {
 
     /// Anonymous volumes go with a container that removes itself, even ones that it took from another.
     fn anonymous_volumes(&self) -> Vec<&str> {
-        let binds = self.container.list("/HostConfig/Binds").iter().filter_map(|bind| bind.as_str()?.split(':').next());
+        let binds = self.container.words("/HostConfig/Binds").filter_map(|bind| bind.split(':').next());
         let mounts = self.container.list("/HostConfig/Mounts").iter().filter_map(|mount| mount["Source"].as_str());
         let named: Vec<&str> = binds.chain(mounts).collect();
         let mut anonymous: Vec<&str> = self.volumes().filter(|volume| !named.contains(volume)).collect();

@@ -137,23 +137,15 @@ impl WaitForContainer {
                     json!({ "state": state, "health": health, "waited_seconds": began.elapsed().as_secs(), "text": line }),
                 ));
             }
+            let late = |how: String| Some((Code::Timeout, format!("After {}s, {how}.", self.timeout)));
             let failure = match state.phase() {
                 Phase::Stopped if state != ContainerState::Created => Some((
                     Code::ContainerExited,
                     format!("{name} has exited with code {}.", container.exit_code().unwrap_or_default()),
                 )),
                 _ if Instant::now() < deadline => None,
-                _ if grep.is_some() => {
-                    Some((Code::Timeout, format!("After {}s, no line of {name} matches.", self.timeout)))
-                }
-                _ => Some((
-                    Code::Timeout,
-                    format!(
-                        "After {}s, {name} is {}.",
-                        self.timeout,
-                        health.map_or(state.to_string(), |it| it.to_string())
-                    ),
-                )),
+                _ if grep.is_some() => late(format!("no line of {name} matches")),
+                _ => late(format!("{name} is {}", health.map_or(state.to_string(), |it| it.to_string()))),
             };
             if let Some((code, message)) = failure {
                 let log = host.last_log(&container, cx.server.masker(), LOG_BYTES).await.ok();

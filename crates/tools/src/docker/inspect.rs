@@ -137,7 +137,7 @@ pub fn summary(container: &Container, exit: Option<Exit>, now: Timestamp, masker
 }
 
 fn command_line(words: &Value) -> String {
-    let words = words.as_array().into_iter().flatten().filter_map(Value::as_str);
+    let words = each(words).filter_map(Value::as_str);
     let quoted = words.map(|word| {
         if word.is_empty() || word.contains(char::is_whitespace) {
             format!("'{}'", word.replace('\'', r"'\''"))
@@ -162,7 +162,7 @@ fn failing_check(container: &Container, masker: &Masker) -> Option<Value> {
 fn networks(container: &Container) -> Vec<Value> {
     let attached = container.at("/NetworkSettings/Networks").as_object().into_iter().flatten();
     let describe = |(name, network): (&String, &Value)| {
-        let aliases = network["Aliases"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let aliases = each(&network["Aliases"]).filter_map(Value::as_str);
         let aliases: Vec<&str> =
             aliases.filter(|&alias| alias != container.name() && alias != container.id.short()).collect();
         json!({ "name": name, "ip": network["IPAddress"], "ipv6": network["GlobalIPv6Address"], "aliases": aliases })

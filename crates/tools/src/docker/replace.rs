@@ -203,6 +203,8 @@ pub async fn undo(cx: &Context<'_>, operation: &Operation, earlier: Option<Bluep
         may_migrate: false,
     };
     let mut plan = back.plan(&cx, plan).await?;
-    plan.steps.iter_mut().take(usize::from(is_downgrade)).for_each(|first| first.hazards.push(downgrade(&name)));
+    if is_downgrade && let Some(first) = plan.steps.first_mut() {
+        first.hazards.push(downgrade(&name));
+    }
     Ok(plan)
 }

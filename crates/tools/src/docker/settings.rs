@@ -95,10 +95,12 @@ impl Limits {
             Some(cpus) => changes["NanoCpus"] = json!((cpus * 1e9).round() as i64),
             None => {}
         }
-        self.pids.into_iter().for_each(|pids| changes["PidsLimit"] = pids.into());
-        self.restart
-            .into_iter()
-            .for_each(|name| changes["RestartPolicy"] = json!({ "Name": name, "MaximumRetryCount": 0 }));
+        if let Some(pids) = self.pids {
+            changes["PidsLimit"] = pids.into();
+        }
+        if let Some(name) = self.restart {
+            changes["RestartPolicy"] = json!({ "Name": name, "MaximumRetryCount": 0 });
+        }
         Ok(changes.as_object().cloned().unwrap_or_default())
     }
 }
@@ -113,7 +115,7 @@ fn bytes(size: &str) -> Result<i64> {
     bytes.ok_or_else(|| Error::argument(format!("`{size}` is no size."), "Write it as 512m or 2g."))
 }
 
-pub fn refuse_masks<'a>(texts: impl IntoIterator<Item = &'a String>) -> Result<()> {
+fn refuse_masks<'a>(texts: impl IntoIterator<Item = &'a String>) -> Result<()> {
     if texts.into_iter().any(|text| find_masks(text).next().is_some()) {
         let next = "To keep a value, leave its key out. Stacks can copy and generate secrets: see update_stack_env.";
         return Err(Error::new(Code::MaskMisplaced, "A mask stands for a secret, and cannot be set as a value.", next));

@@ -36,7 +36,7 @@ pub async fn volumes(host: &dyn Host) -> HashMap<String, Volume> {
         let stack = volume["Labels"][STACK_LABEL].as_str().map(str::to_owned);
         Some((volume["Name"].as_str()?.to_owned(), Volume { bytes: volume["UsageData"]["Size"].as_u64(), stack }))
     };
-    usage["Volumes"].as_array().into_iter().flatten().filter_map(describe).collect()
+    each(&usage["Volumes"]).filter_map(describe).collect()
 }
 
 async fn measure(host: &dyn Host, path: ApiPath) -> Value {

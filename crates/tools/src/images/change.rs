@@ -175,12 +175,8 @@ impl BuildImage {
         host.compose().learn(quaymaster_text::mask::secrets_in_variables(arguments.iter().copied()));
         words.extend(arguments.iter().map(|(key, value)| format!("--build-arg={key}={value}")));
         words.extend(given(&self.target).map(|target| format!("--target={target}")));
-        words.extend(
-            [(self.no_cache, "--no-cache"), (self.pull, "--pull")]
-                .into_iter()
-                .filter(|(is_on, _)| *is_on)
-                .map(|(_, flag)| flag.to_owned()),
-        );
+        words.extend(self.no_cache.then(|| "--no-cache".to_owned()));
+        words.extend(self.pull.then(|| "--pull".to_owned()));
         let script =
             format!("docker build {} {}", quote::words(words.iter().map(String::as_str)), quote::word(&folder));
         let summary = format!("Build {name} from {folder}");

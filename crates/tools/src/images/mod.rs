@@ -1,4 +1,4 @@
-//! Image updates.
+//! Images, their registries and their updates.
 
 mod change;
 mod due;
@@ -10,13 +10,13 @@ mod standing;
 mod updates;
 mod usage;
 
+use quaymaster_model::Definition;
+
 pub use due::due;
+pub use local::tags_of;
 pub use updates::{CheckImageUpdates, ListImageUpdates};
 
-pub use local::tags_of;
-
-pub fn tools() -> Vec<quaymaster_model::Definition> {
-    use quaymaster_model::Definition;
+pub fn tools() -> Vec<Definition> {
     vec![
         Definition::of::<local::ListImages>(),
         Definition::of::<local::InspectImage>(),

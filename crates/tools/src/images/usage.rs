@@ -23,7 +23,7 @@ impl Usage {
             stack: container.label(STACK_LABEL).map(str::to_owned),
             service: container.label(SERVICE_LABEL).map(str::to_owned),
             image: container.text("/Config/Image").unwrap_or_default().to_owned(),
-            image_id: Digest::new(container.text("/Image").unwrap_or_default()),
+            image_id: container.image_id(),
         }
     }
 

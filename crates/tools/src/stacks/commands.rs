@@ -10,7 +10,6 @@ use quaymaster_text::quote;
 use super::shape::{Shape, Source};
 use crate::prelude::*;
 
-#[derive(Clone)]
 pub struct Commands {
     stack: String,
     docker: DockerCli,
@@ -49,11 +48,7 @@ impl Commands {
 
     /// Goes by the containers alone, so it works whatever state the files are in.
     pub fn on_containers(&self, verb: &str, services: &[String]) -> Step {
-        self.docker(&format!("compose -p {} {verb}", quote::word(&self.stack)), services)
-    }
-
-    pub fn docker(&self, verb: &str, names: &[String]) -> Step {
-        self.step(self.command(None, &format!("docker {verb}"), names))
+        self.step(self.command(None, &format!("docker compose -p {} {verb}", quote::word(&self.stack)), services))
     }
 
     fn command(&self, folder: Option<&str>, start: &str, names: &[String]) -> Command {
@@ -70,7 +65,7 @@ impl Commands {
 /// Its mounts are spelled out, as the container may be gone by the time that a later step needs them.
 async fn sidecar(host: &dyn Host, own: &Listed) -> Result<Sidecar> {
     let own = host.container(own.id.as_str()).await?;
-    let mut options = vec![format!("--label={}=true", HELPER_LABEL), "--no-healthcheck".to_owned()];
+    let mut options = vec![format!("--label={HELPER_LABEL}=true"), "--no-healthcheck".to_owned()];
     let mounts = Shape::of_container(&Blueprint::of(&own, &[])).mounts;
     for (target, mount) in mounts {
         if let Source::Bind(source) | Source::Volume(source) | Source::Anonymous(Some(source)) = mount.source {
@@ -78,12 +73,8 @@ async fn sidecar(host: &dyn Host, own: &Listed) -> Result<Sidecar> {
         }
     }
     options.extend(own.text("/Config/User").map(|user| format!("--user={user}")));
-    options.extend(
-        own.list("/HostConfig/GroupAdd").iter().filter_map(Value::as_str).map(|it| format!("--group-add={it}")),
-    );
-    options.extend(
-        own.text("/HostConfig/NetworkMode").filter(|mode| *mode == "host").map(|_| "--network=host".to_owned()),
-    );
+    options.extend(own.words("/HostConfig/GroupAdd").map(|it| format!("--group-add={it}")));
+    options.extend(own.has_host_network().then(|| "--network=host".to_owned()));
     options.extend(DOCKER_VARIABLES.iter().filter(|name| **name != "PWD").map(|name| format!("--env={name}")));
     options.push(own.image_id().to_string());
     Ok(Sidecar { options })

@@ -42,7 +42,7 @@ impl<'a> Edit<'a> {
 
     /// Nothing is written if nothing differs.
     pub fn write(&mut self, file: StackFile, bytes: Vec<u8>) {
-        if file.bytes.as_deref().unwrap_or_default() != bytes || (file.bytes.is_none() && file.role == Role::Compose) {
+        if file.content() != bytes || (file.bytes.is_none() && file.role == Role::Compose) {
             self.writes.push((file, bytes));
         }
     }
@@ -74,14 +74,8 @@ impl<'a> Edit<'a> {
 
     pub async fn plan(mut self, cx: &Context<'_>, summary: String, deploy: bool) -> Result<Outcome> {
         if deploy {
-            return Ok(Deploy::plan(
-                cx,
-                &self,
-                &Options { backup: self.backup, ..Options::default() },
-                format!("{summary}, and deploy it"),
-            )
-            .await?
-            .into());
+            let options = Options { backup: self.backup, ..Options::default() };
+            return Ok(Deploy::plan(cx, &self, &options, format!("{summary}, and deploy it")).await?.into());
         }
         if self.writes.is_empty() {
             return Ok(Answer::new(json!({ "stack": self.stack.name, "note": "There is nothing to change." })).into());

@@ -11,7 +11,7 @@ use super::edit::Edit;
 use super::file::StackFile;
 use super::find::Stack;
 use super::listed;
-use super::variables::{StackVariables, content, read_stack};
+use super::variables::{StackVariables, read_stack};
 use crate::prelude::*;
 
 /// The file is read again after each, to prove the edit.
@@ -205,7 +205,7 @@ impl Copied {
 
 /// The keys that no container can get. None if the Compose files hand on a whole env file, or bring in others.
 fn unused<'k>(keys: &[&'k str], variables: &Variables, compose: &[StackFile], env_files: &[String]) -> Vec<&'k str> {
-    let texts: Vec<_> = compose.iter().map(|file| String::from_utf8_lossy(content(file)).replace('\0', "")).collect();
+    let texts: Vec<_> = compose.iter().map(|file| String::from_utf8_lossy(file.content()).replace('\0', "")).collect();
     let words = |is_in_word: fn(char) -> bool| texts.iter().flat_map(move |text| text.split(move |c| !is_in_word(c)));
     let is_door = |word| ["include", "extends"].contains(&word) || env_files.iter().any(|env| path::name(env) == word);
     if words(|c| c.is_alphanumeric() || "_.-".contains(c)).any(is_door) {

@@ -51,6 +51,11 @@ impl StackFile {
         }
         Ok(Self { named: named.to_owned(), path: head.path, bytes, role, missing_parents: head.missing_parents })
     }
+
+    /// Empty if there is no such file.
+    pub fn content(&self) -> &[u8] {
+        self.bytes.as_deref().unwrap_or_default()
+    }
 }
 
 /// Labels and links can name any file as a stack's, such as a private key.

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use quaymaster_model::docker::{Listed, SERVICE_LABEL};
-use quaymaster_model::files::path;
+use quaymaster_model::files::{Hash, path};
 use quaymaster_model::operation::{OperationFilter, State};
-use quaymaster_model::plan::{Subject, Undo};
-use quaymaster_model::stacks::{FOLDER_LABEL, Project, Survey};
+use quaymaster_model::plan::{Condition, Subject, Undo};
+use quaymaster_model::stacks::{FOLDER_LABEL, Member, Project, Survey};
 use quaymaster_text::compose::{self, ServiceOutline};
 use quaymaster_text::nearest::nearest;
 
@@ -135,6 +135,15 @@ impl Stack {
 
     pub fn members_of(&self, services: &[String]) -> Vec<&Listed> {
         self.members().into_iter().filter(|one| services.iter().any(|name| name == service_of(one))).collect()
+    }
+
+    /// That its containers are still these. `meaning` is that of its files, if the plan rests on them.
+    pub fn unchanged(&self, meaning: Option<Hash>) -> Condition {
+        Condition::Stack {
+            name: self.name.clone(),
+            members: Member::all_of(&self.name, &self.scene.containers),
+            meaning,
+        }
     }
 
     /// Two folders of one name make one project, and each takes the other's containers for orphans.

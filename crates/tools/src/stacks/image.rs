@@ -4,7 +4,7 @@ use quaymaster_text::nearest::nearest;
 use super::edit::Edit;
 use super::file::StackFile;
 use super::find::Stack;
-use super::variables::{content, read_stack};
+use super::variables::read_stack;
 use crate::prelude::*;
 
 const LONGEST_TAG: usize = 128;
@@ -34,7 +34,7 @@ impl Tool for SetServiceImage {
         let (service, tag) = (self.service.trim(), checked(self.tag.trim())?);
         let stack = Stack::find(cx, &self.name).await?;
         let (mut env, mut files) = read_stack(cx, &stack).await?;
-        let bytes: Vec<_> = files.iter().map(content).collect();
+        let bytes: Vec<_> = files.iter().map(StackFile::content).collect();
         let moved = retag(&bytes, &mut env.variables, service, tag).map_err(|why| explain(why, service, &files))?;
 
         let mut edit = Edit::new(&stack);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use quaymaster_model::Plan;
 use quaymaster_model::docker::{ApiPath, Blueprint, Container, Listed, Phase, SERVICE_LABEL};
 use quaymaster_model::plan::{Action, Condition, EngineCall, Hazard, Resource, Step, Subject, Undo};
-use quaymaster_model::stacks::{Member, Release, StackStep, Verify, in_start_order};
+use quaymaster_model::stacks::{Release, StackStep, Verify, in_start_order};
 
 use super::commands::Commands;
 use super::config::Config;
@@ -68,8 +68,7 @@ impl<'a> Selection<'a> {
         let part = if self.is_whole { String::new() } else { format!("{} in ", listed(services_of(&self.containers))) };
         let mut plan =
             Plan::new(self.host.name(), Subject::Stack(name.clone()), format!("{verb} {part}stack {name}"), undo);
-        let members = Member::all_of(name, &self.stack.scene.containers);
-        plan.preconditions.push(Condition::Stack { name: name.clone(), members, meaning: None });
+        plan.preconditions.push(self.stack.unchanged(None));
         plan.stack = Some(name.clone());
         plan.notes.extend(self.commands.as_ref().and_then(Commands::warning));
         plan
@@ -176,13 +175,11 @@ impl<'a> Selection<'a> {
     /// Removes the containers, and with `remove_volumes` the volumes that only they use.
     pub async fn removal(&self, plan: &mut Plan, remove_volumes: bool) -> Result<()> {
         let (name, services) = (&self.stack.name, services_of(&self.containers));
-        let discard = StackStep::Discard { stack: name.clone(), services };
-        match self.commands.as_ref().filter(|_| self.is_whole) {
-            Some(commands) => plan.steps.push(commands.on_containers("down", &[])),
-            None => plan.steps.push(discard.into()),
-        }
-        let hazards = removal_of(self.host, &self.listed).await;
-        plan.steps.last_mut().into_iter().for_each(|last| last.hazards.clone_from(&hazards));
+        let removal = match self.commands.as_ref().filter(|_| self.is_whole) {
+            Some(commands) => commands.on_containers("down", &[]),
+            None => StackStep::Discard { stack: name.clone(), services }.into(),
+        };
+        plan.steps.push(removal.risking(removal_of(self.host, &self.listed).await));
 
         let all = volumes::all(self.host).await?;
         let mounts = self.blueprints().into_iter().flat_map(|one| Shape::of_container(&one).mounts.into_values());

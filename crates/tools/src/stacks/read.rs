@@ -109,7 +109,7 @@ impl Tool for GetStack {
         let masker = cx.server.masker();
         for (name, file) in texts {
             let text = file.map_err(|error| error.message).and_then(|file| {
-                let view = View::of(file.bytes.as_deref().unwrap_or_default(), &masker);
+                let view = View::of(file.content(), &masker);
                 view.map(|view| view.text().to_owned()).map_err(|_| "It is not text.".to_owned())
             });
             answer = match text {

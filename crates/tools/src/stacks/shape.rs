@@ -100,21 +100,19 @@ impl Shape {
             }
             _ => Source::Volume(name.to_owned()),
         };
-        for bind in host["Binds"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+        for bind in each(&host["Binds"]).filter_map(Value::as_str) {
             if let [name, target, options @ ..] = &bind.split(':').collect::<Vec<_>>()[..] {
                 shape.mount(target, source(name), !options.iter().flat_map(|it| it.split(',')).any(|it| it == "ro"));
             }
         }
-        for mount in host["Mounts"].as_array().into_iter().flatten() {
+        for mount in each(&host["Mounts"]) {
             if let (Some(name), Some(target)) =
                 (mount["Source"].as_str().filter(|it| !it.is_empty()), mount["Target"].as_str())
             {
                 shape.mount(target, source(name), mount["ReadOnly"] != true);
             }
         }
-        shape.attach(
-            host["Devices"].as_array().into_iter().flatten().filter_map(|device| device["PathOnHost"].as_str()),
-        );
+        shape.attach(each(&host["Devices"]).filter_map(|device| device["PathOnHost"].as_str()));
         shape.grant(host["Privileged"] == true, &host["CapAdd"], &host["PidMode"]);
         shape
     }
@@ -163,7 +161,7 @@ impl Shape {
     fn grant(&mut self, is_privileged: bool, capabilities: &Value, process_namespace: &Value) {
         self.powers.extend(is_privileged.then(|| "privileged mode".to_owned()));
         self.powers.extend((process_namespace == "host").then(|| "the host's processes".to_owned()));
-        let names = capabilities.as_array().into_iter().flatten().filter_map(Value::as_str);
+        let names = each(capabilities).filter_map(Value::as_str);
         let names = names.map(|name| name.to_uppercase().trim_start_matches("CAP_").to_owned());
         let mighty = names.filter(|name| ["ALL", "SYS_ADMIN", "SYS_MODULE", "SYS_RAWIO"].contains(&name.as_str()));
         self.powers.extend(mighty.map(|name| format!("the capability {name}")));

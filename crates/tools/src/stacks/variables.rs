@@ -15,7 +15,7 @@ pub struct StackVariables {
 impl StackVariables {
     pub async fn read(cx: &Context<'_>, stack: &Stack) -> Result<Self> {
         let files = read_all(cx, &stack.project()?.env_files(), Role::Env).await?;
-        let parse = |file: &StackFile| EnvFile::read(content(file)).map_err(|why| unreadable(&file.named, &why));
+        let parse = |file: &StackFile| EnvFile::read(file.content()).map_err(|why| unreadable(&file.named, &why));
         let mut parsed = files.iter().map(parse).collect::<Result<Vec<_>>>()?;
         let last = parsed.pop().ok_or_else(|| Error::internal("a stack has no env file"))?;
         Ok(Self { files, variables: Variables::new(parsed, last) })
@@ -33,10 +33,6 @@ pub async fn read_stack(cx: &Context<'_>, stack: &Stack) -> Result<(StackVariabl
     let compose = read_all(cx, &stack.project()?.files, Role::Compose);
     let (env, compose, ()) = tokio::join!(StackVariables::read(cx, stack), compose, cx.host()?.learn_secrets());
     Ok((env?, compose?))
-}
-
-pub fn content(file: &StackFile) -> &[u8] {
-    file.bytes.as_deref().unwrap_or_default()
 }
 
 async fn read_all(cx: &Context<'_>, paths: &[String], role: Role) -> Result<Vec<StackFile>> {

@@ -182,7 +182,7 @@ async fn edit<'a>(cx: &Context<'_>, stack: &'a Stack, compose: Option<&str>, env
     }
     let masker = cx.server.masker();
     for (file, text) in files {
-        let old = file.bytes.as_deref().unwrap_or_default();
+        let old = file.content();
         if is_shortened(text) && !is_shortened(&String::from_utf8_lossy(old)) {
             return Err(Error::argument(
                 "The text is one that get_stack had shortened.",

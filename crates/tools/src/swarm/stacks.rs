@@ -7,7 +7,6 @@ use quaymaster_model::command::{Command, Start};
 use quaymaster_model::docker::Blueprint;
 use quaymaster_model::docker::swarm::{IMAGE, Kind, Service, SwarmStep};
 use quaymaster_model::plan::{Action, Condition, Hazard, Resource, Step, Subject, Undo};
-use quaymaster_model::stacks::Member;
 use quaymaster_model::system::DOCKER_VARIABLES;
 use quaymaster_text::quote;
 
@@ -104,14 +103,11 @@ impl DeploySwarmStack {
         back.extend((!added.is_empty()).then(|| SwarmStep::RemoveServices(added.clone()).into()));
         back.extend((!kept.is_empty()).then(|| SwarmStep::Converge(names_of(&kept)).into()));
         undo.steps.clone_from(&back);
-        let downgrades = migrating.keys().map(|service| downgrade(service));
-        undo.steps
-            .iter_mut()
-            .take(1)
-            .for_each(|first| first.hazards.extend(downgrades.clone().chain(losses(name, &added))));
+        if let Some(first) = undo.steps.first_mut() {
+            first.hazards.extend(migrating.keys().map(|service| downgrade(service)).chain(losses(name, &added)));
+        }
         on_failure(&mut plan, back, migrating, self.rollback);
-        let members = Member::all_of(name, &stack.scene.containers);
-        plan.preconditions.push(Condition::Stack { name: name.to_owned(), members, meaning: Some(config.meaning()) });
+        plan.preconditions.push(stack.unchanged(Some(config.meaning())));
         plan.stack = Some(name.to_owned());
         Ok(if gone.is_empty() {
             plan.undone_by(undo)

@@ -87,9 +87,7 @@ impl Baseline {
         }
         Ok(baseline)
     }
-}
 
-impl Baseline {
     /// A database takes its password when it first starts, and a rollback leaves its volume. Returns the keys that stay.
     pub fn keep_new_secrets(&mut self, env_files: &[String], is_in_use: bool) -> Vec<String> {
         let read = |content: &Option<Content>| {

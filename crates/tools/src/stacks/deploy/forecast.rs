@@ -36,8 +36,12 @@ impl Fate {
         Some(format!("{service}: {words}"))
     }
 
+    pub fn may_recreate(&self) -> bool {
+        matches!(self, Self::Recreate(_) | Self::MayRecreate(_))
+    }
+
     pub fn may_restart(&self) -> bool {
-        matches!(self, Self::Start | Self::Recreate(_) | Self::MayRecreate(_))
+        matches!(self, Self::Start) || self.may_recreate()
     }
 }
 
@@ -78,8 +82,7 @@ impl<'a> Deploy<'a> {
     }
 
     fn inherited_fate(&self, service: Service<'_>, fates: &BTreeMap<&str, Fate>) -> Option<Fate> {
-        let fate_of =
-            |name: &str| fates.get(name).filter(|fate| matches!(fate, Fate::Recreate(_) | Fate::MayRecreate(_)));
+        let fate_of = |name: &str| fates.get(name).filter(|fate| fate.may_recreate());
         if let Some((parent, fate)) = service.network_parent().and_then(|parent| Some((parent, fate_of(parent)?))) {
             return Some(match fate {
                 Fate::Recreate(_) => Fate::Recreate(format!("it shares the network of {parent}")),

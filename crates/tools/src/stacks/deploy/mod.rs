@@ -227,9 +227,8 @@ impl<'a> Deploy<'a> {
             hazards.extend(removal_of(self.host, members.get(service.replicas()..).unwrap_or_default()).await);
         }
         let is_usual = options.services.is_empty() && names.len() == self.config.usual.len();
-        let flags = [(!options.services.is_empty(), " --no-deps"), (options.force_recreate, " --force-recreate")];
-        let verb: String =
-            ["up -d"].into_iter().chain(flags.iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| *flag)).collect();
+        let no_deps = if options.services.is_empty() { "" } else { " --no-deps" };
+        let verb = format!("up -d{no_deps}{}", if options.force_recreate { " --force-recreate" } else { "" });
         plan.steps.push(Step { hazards, ..commands.on_files(project, &verb, if is_usual { &[] } else { &names }) });
 
         let outdated = self.outdated();

@@ -91,12 +91,10 @@ impl Deploy<'_> {
 
 /// Whether a variable or the command would be new or shorter, as it is when a blank takes a value's place.
 fn loses_text(service: Service<'_>, container: &Container) -> bool {
-    let had = |name: &str| {
-        container.list("/Config/Env").iter().find_map(|it| it.as_str()?.strip_prefix(name)?.strip_prefix('='))
-    };
     let variables = service.settings["environment"].as_object().into_iter().flatten();
-    let mut variables = variables.filter_map(|(name, value)| Some((had(name), Service::text_of(value)?)));
+    let mut variables =
+        variables.filter_map(|(name, value)| Some((container.variable(name), Service::text_of(value)?)));
     let command: usize = service.list("command").iter().filter_map(Service::text_of).map(|word| word.len()).sum();
-    let had_command: usize = container.list("/Config/Cmd").iter().filter_map(Value::as_str).map(str::len).sum();
+    let had_command: usize = container.words("/Config/Cmd").map(str::len).sum();
     variables.any(|(had, value)| had.is_none_or(|had| value.len() < had.len())) || (1..had_command).contains(&command)
 }

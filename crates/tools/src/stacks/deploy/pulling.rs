@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use futures_util::future::try_join_all;
 use quaymaster_model::Digest;
 use quaymaster_model::Plan;
-use quaymaster_model::plan::{Condition, Step, Subject, Undo};
-use quaymaster_model::stacks::{Member, Project};
+use quaymaster_model::plan::{Step, Subject, Undo};
+use quaymaster_model::stacks::Project;
 
 use super::{Options, scope};
 use crate::prelude::*;
@@ -74,8 +74,7 @@ pub async fn pull(cx: &Context<'_>, stack: &Stack, options: &Options, summary: S
     let undo = Undo::Impossible("it changes no container".to_owned());
     let mut plan =
         Plan { stack: Some(name.clone()), ..Plan::new(host.name(), Subject::Stack(name.clone()), summary, undo) };
-    let members = Member::all_of(name, &stack.scene.containers);
-    plan.preconditions.push(Condition::Stack { name: name.clone(), members, meaning: Some(config.meaning()) });
+    plan.preconditions.push(stack.unchanged(Some(config.meaning())));
     plan.steps.extend(Images::of(host, &services).await?.pull_step(&commands, stack.project()?, &mut plan.notes));
     Ok((!plan.steps.is_empty()).then_some(plan))
 }

@@ -76,7 +76,9 @@ pub async fn undo(server: &dyn Server, operation: &Operation, release: Release) 
     let way_back = WayBack { host, all: &all, commands: &commands, moving: BTreeSet::new(), ill: Vec::new() };
     let (mut steps, check) = way_back.steps(&Release { files: Vec::new(), ..release.clone() }, &stack).await?;
     let hazards = risks.finish(host).await?.0;
-    steps.first_mut().into_iter().for_each(|first| first.hazards.extend(hazards.iter().cloned()));
+    if let Some(first) = steps.first_mut() {
+        first.hazards.extend(hazards);
+    }
     plan.steps.extend(steps);
     plan.check.extend(check);
     plan.notes.extend(commands.warning());

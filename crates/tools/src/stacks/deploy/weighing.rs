@@ -123,7 +123,7 @@ impl Deploy<'_> {
 
     /// What a container has written outside its mounts goes with it.
     pub(super) async fn weigh_layers(&self, fates: &BTreeMap<&str, Fate>) -> Vec<String> {
-        let replaced = fates.iter().filter(|(_, fate)| matches!(fate, Fate::Recreate(_) | Fate::MayRecreate(_)));
+        let replaced = fates.iter().filter(|(_, fate)| fate.may_recreate());
         let notes = replaced.flat_map(|(service, _)| self.containers_of(service)).map(|container| async {
             let bytes = sizes::container(self.host, &container.id).await.filter(|&bytes| bytes >= NOTABLE_BYTES)?;
             Some(format!(
