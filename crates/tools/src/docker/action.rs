@@ -34,13 +34,10 @@ enum Verb {
     Remove,
 }
 
-impl Tool for ContainerAction {
-    const NAME: &'static str = "container_action";
-    const EFFECT: Effect = Effect::Destructive;
-    const REACH: Reach = Reach::OneHost;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Docker];
+tool!(ContainerAction, "container_action", Destructive, OneHost, [Core, Docker]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl ContainerAction {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         let (host, signal) = (cx.host()?, self.signal()?);
         let mut containers: Vec<Container> = Vec::new();
         for name in batch::names(&self.name) {
@@ -68,15 +65,7 @@ impl Tool for ContainerAction {
             .extend(idle.iter().map(|container| format!("{} is {} already.", container.name(), container.state())));
         Ok(plan.into())
     }
-}
 
-/// For the undo of its creation.
-pub async fn removal(host: &dyn Host, container: &Container) -> Plan {
-    let planner = Planner { host, container, timeout: None, signal: None };
-    Plan { undo: Undo::impossible(GONE), ..planner.plan(Verb::Remove, container.state().phase()).await }
-}
-
-impl ContainerAction {
     /// None if it is so already.
     async fn plan(&self, host: &dyn Host, container: &Container, signal: Option<String>) -> Result<Option<Plan>> {
         let (name, phase) = (container.name(), container.state().phase());
@@ -126,6 +115,12 @@ impl ContainerAction {
         }
         Ok((!matches!(name, "KILL" | "9")).then(|| name.to_owned()))
     }
+}
+
+/// For the undo of its creation.
+pub async fn removal(host: &dyn Host, container: &Container) -> Plan {
+    let planner = Planner { host, container, timeout: None, signal: None };
+    Plan { undo: Undo::impossible(GONE), ..planner.plan(Verb::Remove, container.state().phase()).await }
 }
 
 struct Planner<'a> {

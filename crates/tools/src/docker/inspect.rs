@@ -31,13 +31,10 @@ pub struct InspectContainer {
     section: Option<String>,
 }
 
-impl Tool for InspectContainer {
-    const NAME: &'static str = "inspect_container";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::OneHost;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Docker];
+tool!(InspectContainer, "inspect_container", Read, OneHost, [Core, Docker]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl InspectContainer {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         let host = cx.host()?;
         let mut container = host.container(&self.name).await?;
         if let Some(path) = given(&self.section) {

@@ -52,13 +52,10 @@ struct Row<'a> {
     stack: Option<&'a str>,
 }
 
-impl Tool for ListContainers {
-    const NAME: &'static str = "list_containers";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::Fleet;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks, Toolset::Docker];
+tool!(ListContainers, "list_containers", Read, Fleet, [Core, Stacks, Docker]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl ListContainers {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         let host = cx.host()?;
         let (all, exits) = join(host.containers(), host.recent_exits()).await;
         // A socket proxy may withhold events. The list is still true without them.
@@ -76,9 +73,7 @@ impl Tool for ListContainers {
         let note = rows.is_empty().then(|| self.near_miss(&all)).filter(|note| !note.is_empty());
         Ok(Answer::table("containers", rows).with("note", note).rest("Filter by name, stack or state.").into())
     }
-}
 
-impl ListContainers {
     fn wants(&self, container: &Listed) -> bool {
         let has_part = |whole: &str, part: &str| whole.to_lowercase().contains(&part.to_lowercase());
         let state = container.state;

@@ -26,13 +26,10 @@ struct Row {
     usage: Usage,
 }
 
-impl Tool for GetStats {
-    const NAME: &'static str = "get_stats";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::Fleet;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Docker];
+tool!(GetStats, "get_stats", Read, Fleet, [Core, Docker]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl GetStats {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         let host = cx.host()?;
         let targets: Vec<(ContainerId, String, Phase)> = match given(&self.name) {
             Some(name) => {

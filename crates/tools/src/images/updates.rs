@@ -29,14 +29,10 @@ fn yes() -> bool {
     true
 }
 
-impl Tool for ListImageUpdates {
-    const NAME: &'static str = "list_image_updates";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::Fleet;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks];
-    const OPEN_WORLD: bool = true;
+tool!(ListImageUpdates, "list_image_updates", Read, Fleet, [Core, Stacks], OPEN_WORLD);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl ListImageUpdates {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         let usages = Usage::all(cx.host()?).await?;
         Ok(report(&usages, &standings(cx, &usages, LISTED).await?, self.only_available).into())
     }
@@ -49,14 +45,10 @@ pub struct CheckImageUpdates {
     refs: Option<Vec<String>>,
 }
 
-impl Tool for CheckImageUpdates {
-    const NAME: &'static str = "check_image_updates";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::Fleet;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Stacks];
-    const OPEN_WORLD: bool = true;
+tool!(CheckImageUpdates, "check_image_updates", Read, Fleet, [Stacks], OPEN_WORLD);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl CheckImageUpdates {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         let host = cx.host()?;
         let mut usages = Usage::all(host).await?;
         let words: Vec<&str> =

@@ -59,14 +59,10 @@ enum Planned {
     Nothing(String),
 }
 
-impl Tool for StackAction {
-    const NAME: &'static str = "stack_action";
-    const EFFECT: Effect = Effect::Destructive;
-    const REACH: Reach = Reach::OneHost;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks];
-    const OPEN_WORLD: bool = true;
+tool!(StackAction, "stack_action", Destructive, OneHost, [Core, Stacks], OPEN_WORLD);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl StackAction {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         self.check_options()?;
         let (host, (all, _)) = (cx.host()?, Stack::all(cx).await?);
         let mut stacks: Vec<&Stack> = Vec::new();
@@ -100,9 +96,7 @@ impl Tool for StackAction {
         plan.notes.extend(notes);
         Ok(plan.into())
     }
-}
 
-impl StackAction {
     fn check_options(&self) -> Result<()> {
         let deploys = matches!(self.action, Verb::Deploy | Verb::Update | Verb::DeployUpdates);
         let options = [
@@ -227,14 +221,10 @@ enum ServiceVerb {
     Update,
 }
 
-impl Tool for ServiceAction {
-    const NAME: &'static str = "service_action";
-    const EFFECT: Effect = Effect::Destructive;
-    const REACH: Reach = Reach::OneHost;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Stacks];
-    const OPEN_WORLD: bool = true;
+tool!(ServiceAction, "service_action", Destructive, OneHost, [Stacks], OPEN_WORLD);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl ServiceAction {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         if self.service.trim_matches([',', ' ']).is_empty() {
             return Err(Error::argument("`service` is empty.", "Name one, or use stack_action for all."));
         }
@@ -259,7 +249,7 @@ impl Tool for ServiceAction {
             rollback,
             backup: self.backup,
         }
-        .call(cx)
+        .run(cx)
         .await
     }
 }

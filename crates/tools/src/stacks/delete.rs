@@ -25,13 +25,10 @@ pub struct DeleteStack {
     remove_volumes: bool,
 }
 
-impl Tool for DeleteStack {
-    const NAME: &'static str = "delete_stack";
-    const EFFECT: Effect = Effect::Destructive;
-    const REACH: Reach = Reach::OneHost;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Stacks];
+tool!(DeleteStack, "delete_stack", Destructive, OneHost, [Stacks]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl DeleteStack {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         let (host, (stacks, scene)) = (cx.host()?, Stack::all(cx).await?);
         let stack = Stack::among(&stacks, host, &self.name)?;
         crate::swarm::refuse_deployed(host, &stack.name).await?;

@@ -59,14 +59,10 @@ enum Mode {
     Replace,
 }
 
-impl Tool for UpdateStackEnv {
-    const NAME: &'static str = "update_stack_env";
-    const EFFECT: Effect = Effect::Destructive;
-    const REACH: Reach = Reach::OneHost;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Stacks];
-    const OPEN_WORLD: bool = true;
+tool!(UpdateStackEnv, "update_stack_env", Destructive, OneHost, [Stacks], OPEN_WORLD);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl UpdateStackEnv {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         let assigned = self.assigned_keys()?;
         let (stacks, _) = Stack::all(cx).await?;
         let stack = Stack::among(&stacks, cx.host()?, &self.name)?;
@@ -106,9 +102,7 @@ impl Tool for UpdateStackEnv {
         env.write(&mut edit);
         edit.plan(cx, format!("Update the variables of stack {}", stack.name), self.deploy).await
     }
-}
 
-impl UpdateStackEnv {
     fn assigned_keys(&self) -> Result<Vec<&str>> {
         let keys = self.variables.iter().map(|variable| &variable.key).chain(&self.generate);
         let keys: Vec<_> = keys.chain(self.copy_from.iter().map(|copied| &copied.key)).map(String::as_str).collect();

@@ -23,14 +23,10 @@ pub struct SetServiceImage {
     backup: bool,
 }
 
-impl Tool for SetServiceImage {
-    const NAME: &'static str = "set_service_image";
-    const EFFECT: Effect = Effect::Destructive;
-    const REACH: Reach = Reach::OneHost;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Stacks];
-    const OPEN_WORLD: bool = true;
+tool!(SetServiceImage, "set_service_image", Destructive, OneHost, [Stacks], OPEN_WORLD);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl SetServiceImage {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         let (service, tag) = (self.service.trim(), checked(self.tag.trim())?);
         let stack = Stack::find(cx, &self.name).await?;
         let (mut env, mut files) = read_stack(cx, &stack).await?;

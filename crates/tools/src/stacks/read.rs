@@ -16,13 +16,10 @@ use crate::prelude::*;
 #[derive(Deserialize, JsonSchema)]
 pub struct ListStacks {}
 
-impl Tool for ListStacks {
-    const NAME: &'static str = "list_stacks";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::Fleet;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks];
+tool!(ListStacks, "list_stacks", Read, Fleet, [Core, Stacks]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl ListStacks {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         let (stacks, scene) = Stack::all(cx).await?;
         let details = Details::of(cx.host()?, &stacks).await?;
         let rows = stacks.iter().map(|stack| {
@@ -56,13 +53,10 @@ pub struct GetStack {
     name: String,
 }
 
-impl Tool for GetStack {
-    const NAME: &'static str = "get_stack";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::OneHost;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks];
+tool!(GetStack, "get_stack", Read, OneHost, [Core, Stacks]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl GetStack {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         let host = cx.host()?;
         let stack = Stack::find(cx, &self.name).await?;
         let (members, details) = (stack.members(), Details::of(host, std::slice::from_ref(&stack)).await?);

@@ -24,13 +24,10 @@ pub struct ValidateCompose {
     env: Option<String>,
 }
 
-impl Tool for ValidateCompose {
-    const NAME: &'static str = "validate_compose";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::OneHost;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks];
+tool!(ValidateCompose, "validate_compose", Read, OneHost, [Core, Stacks]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl ValidateCompose {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         let (host, (stacks, scene)) = (cx.host()?, Stack::all(cx).await?);
         let stack = match Stack::among(&stacks, host, &self.name) {
             Ok(stack) => stack.clone(),
@@ -63,14 +60,10 @@ pub struct CreateStack {
     deploy: bool,
 }
 
-impl Tool for CreateStack {
-    const NAME: &'static str = "create_stack";
-    const EFFECT: Effect = Effect::Destructive;
-    const REACH: Reach = Reach::OneHost;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks];
-    const OPEN_WORLD: bool = true;
+tool!(CreateStack, "create_stack", Destructive, OneHost, [Core, Stacks], OPEN_WORLD);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl CreateStack {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         let (stacks, scene) = Stack::all(cx).await?;
         let mut stack = new_stack(&self.name, &scene)?;
         let env = self.env_text(cx)?;
@@ -101,9 +94,7 @@ impl Tool for CreateStack {
         let edit = edit(cx, &stack, Some(&self.compose), env.as_deref()).await?;
         edit.plan(cx, format!("Create stack {}", stack.name), self.deploy).await
     }
-}
 
-impl CreateStack {
     fn env_text(&self, cx: &Context<'_>) -> Result<Option<String>> {
         let text = given(&self.env).and(self.env.clone());
         if self.generate.is_empty() {
@@ -131,14 +122,10 @@ pub struct UpdateStackFiles {
     deploy: bool,
 }
 
-impl Tool for UpdateStackFiles {
-    const NAME: &'static str = "update_stack_files";
-    const EFFECT: Effect = Effect::Destructive;
-    const REACH: Reach = Reach::OneHost;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks];
-    const OPEN_WORLD: bool = true;
+tool!(UpdateStackFiles, "update_stack_files", Destructive, OneHost, [Core, Stacks], OPEN_WORLD);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl UpdateStackFiles {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         // A model may fill an argument that it does not need with nothing, which must not wipe a file.
         let [compose, env] = [&self.compose, &self.env].map(|text| given(text).and(text.as_deref()));
         if compose.is_none() && env.is_none() {
