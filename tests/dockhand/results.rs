@@ -123,12 +123,14 @@ fn what_destroys_needs_a_person_and_what_is_protected_stays() {
         server.call(tool, in_main(arguments)).previews().has("risk: destructive");
     }
     server.call("delete_user", json!({"userId": 2})).previews().has("risk: destructive");
-    let user = dockhand.user().with_settings("[protected]\nstacks = ['demo']\n");
+    let user = dockhand.user().with_settings("[protected]\nstacks = ['demo']\nvolumes = ['photos']\n");
     let mut server = user.serve(&["--approval=off"]);
     for (tool, arguments) in removals {
         server.call(tool, in_main(arguments)).fails("protected");
     }
     server.call("down_stack", in_main(json!({"name": "demo"}))).fails("protected");
+    server.call("delete_stack", in_main(json!({"name": "demo "}))).fails("protected");
+    server.call("remove_volume", in_main(json!({"volumeName": " photos"}))).fails("protected");
     let mut fleeting = recorded("container-inspect");
     fleeting["body"]["HostConfig"]["AutoRemove"] = true.into();
     dockhand.can("GET /api/containers/app", fleeting);

@@ -16,7 +16,7 @@ pub struct Call<'a> {
     pub cx: &'a Context<'a>,
     pub dockhand: &'a dyn Dockhand,
     pub row: &'static Row,
-    /// An object, with `environmentId` as a number.
+    /// An object, with `environmentId` as a number and the route's values trimmed.
     pub arguments: Value,
     /// Its id and its name.
     pub environment: Option<(u64, String)>,
@@ -36,6 +36,12 @@ pub async fn serve(row: &'static Row, mut given: Arguments, cx: &Context<'_>) ->
                 ));
             }
             given.remove(field.name);
+        }
+        // The name that protection is asked about must be the name that is sent.
+        if field.place == Place::Route
+            && let Some(Value::String(value)) = given.get_mut(field.name)
+        {
+            *value = value.trim().to_owned();
         }
     }
     let mut call = Call { cx, dockhand: cx.server.dockhand()?, row, arguments: given.into(), environment: None };
@@ -108,7 +114,7 @@ impl Call<'_> {
                 .filter(move |it| it.place == place)
                 .filter_map(|it| Some((it, self.arguments.get(it.name).or(it.default.as_ref())?)))
         };
-        let values: Vec<String> = given(Place::Route).map(|(_, value)| plain(value).trim().to_owned()).collect();
+        let values: Vec<String> = given(Place::Route).map(|(_, value)| plain(value)).collect();
         let values: Vec<&str> = values.iter().map(String::as_str).collect();
         let mut request = Request::new(row.verb, &row.template, &values);
         refuse_detour(row, &values, &request)?;

@@ -72,7 +72,7 @@ pub async fn plan(call: &Call<'_>, request: Request) -> Result<Outcome> {
         "create_container" => containers::create(&mut draft),
         "update_container" => containers::update(call, &mut draft).await?,
         "execute_batch" => containers::batch(call, &mut draft).await?,
-        "stop_container" => containers::stop(call, call.text("containerId").trim(), &mut draft).await?,
+        "stop_container" => containers::stop(call, call.text("containerId"), &mut draft).await?,
         "create_volume" => containers::volume(&mut draft),
         "create_stack" => stacks::create(call, &mut draft).await?,
         "delete_stack" | "down_stack" => stacks::remove(call, &stack, &mut draft)?,

@@ -30,7 +30,7 @@ async fn all(call: &Call<'_>) -> Result<Vec<Value>> {
 }
 
 pub async fn find(call: &Call<'_>) -> Result<Value> {
-    let (all, name) = (all(call).await?, call.text("name").trim());
+    let (all, name) = (all(call).await?, call.text("name"));
     if let Some(stack) = all.iter().find(|stack| stack["name"] == name) {
         return Ok(stack.clone());
     }

@@ -23,7 +23,7 @@ struct Stores {
 
 impl Stores {
     async fn read(call: &Call<'_>, stack: &Value) -> Result<Self> {
-        let read = async |template| call.dockhand.read(&call.get(template, &[call.text("name").trim()])).await;
+        let read = async |template| call.dockhand.read(&call.get(template, &[call.text("name")])).await;
         let unread = || {
             Error::new(
                 Code::DockhandError,
@@ -190,7 +190,7 @@ fn edited(call: &Call<'_>, before: &Stores) -> Result<Stores> {
 
 /// The list is written first, so that a value on its way into it is never in neither store.
 fn writing(call: &Call<'_>, mut plan: Plan, from: &Stores, to: &Stores) -> Plan {
-    let look = |template| call.get(template, &[call.text("name").trim()]);
+    let look = |template| call.get(template, &[call.text("name")]);
     let mut write = |template, body, text, facts: [Fact; 2]| {
         let [before, after] = facts;
         plan.preconditions.push(Condition::Dockhand(before));
