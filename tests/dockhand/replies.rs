@@ -62,6 +62,7 @@ fn secrets_are_masked_and_survive_being_sent_back() {
             ("get_notification", json!({"notificationId": 4})),
             ("get_git_stack", json!({"stackId": 5})),
             ("dockhand_get", json!({"path": "/api/environments"})),
+            ("dockhand_get", json!({"path": "api/containers/app/logs?env=1"})),
         ] {
             arguments["full"] = full.into();
             dockhand

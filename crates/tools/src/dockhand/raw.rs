@@ -7,7 +7,7 @@ use quaymaster_model::plan::{Hazard, ResourceKind, Step, Subject, Undo};
 use quaymaster_model::tool::Arguments;
 
 use super::table::Show;
-use super::{contents, masks, show};
+use super::{containers, contents, masks, show};
 use crate::prelude::*;
 
 /// A route that ends in one of these may act even on a GET, in a version that is not known.
@@ -43,14 +43,11 @@ impl DockhandGet {
         if VERBS.iter().any(|verb| request.template.to_lowercase().ends_with(&format!("/{verb}"))) {
             return Err(Error::new(Code::NotARead, format!("{} may act.", request.template), "Use dockhand_request."));
         }
-        let (dockhand, (path, query)) = (cx.server.dockhand()?, self.path.split_once('?').unwrap_or((&self.path, "")));
+        let (dockhand, sent) = (cx.server.dockhand()?, request.route.to_string());
+        let (path, query) = sent.split_once('?').unwrap_or((&sent, ""));
         if let Some(container) = path.strip_prefix("/api/containers/").and_then(|rest| rest.split('/').next()) {
-            super::containers::learn(
-                dockhand,
-                query.split('&').find_map(|pair| pair.strip_prefix("env=")?.parse().ok()),
-                container,
-            )
-            .await;
+            let environment = query.split('&').find_map(|pair| pair.strip_prefix("env=")?.parse().ok());
+            containers::learn(dockhand, environment, container).await;
         }
         Ok(show::answer(cx, "get_rows", Show::Trimmed, dockhand.read(&request).await?, self.full))
     }
