@@ -237,15 +237,3 @@ fn refuse_detour(row: &Row, values: &[&str], request: &Request) -> Result<()> {
     }
     Ok(())
 }
-
-impl Row {
-    /// The row that reads what this one changes or removes.
-    pub fn twin(&self) -> Option<&'static Self> {
-        let is_edit = ["update_", "set_", "delete_", "remove_", "write_container_"]
-            .iter()
-            .any(|verb| self.name.starts_with(verb));
-        rows().iter().find(|other| {
-            is_edit && other.kind == Kind::Read && other.verb == Verb::Get && other.template == self.template
-        })
-    }
-}

@@ -7,7 +7,7 @@ use quaymaster_model::plan::{Hazard, Resource, ResourceKind, Step, Subject, Undo
 use quaymaster_text::fit::shorten;
 
 use super::call::{Call, plain};
-use super::table::{ENVIRONMENT, Kind, Place, Show};
+use super::table::{ENVIRONMENT, Harm, Place, Show};
 use super::{containers, contents, masks, settings, show, stacks, variables};
 use crate::prelude::*;
 
@@ -38,13 +38,6 @@ impl Draft {
     }
 }
 
-/// The ordinary changes that are destructive with some arguments.
-pub fn can_destroy(tool: &str) -> bool {
-    let tools = "stop_container create_container update_container exec_container execute_batch create_stack update_stack_compose down_stack \
-        update_stack_env remove_stack_env_vars create_volume write_container_file_content";
-    tools.split(' ').any(|name| name == tool)
-}
-
 pub async fn plan(call: &Call<'_>, request: Request) -> Result<Outcome> {
     let row = call.row;
     let stack = if row.template.starts_with("/api/stacks/{name}") { stacks::find(call).await? } else { Value::Null };
@@ -59,7 +52,7 @@ pub async fn plan(call: &Call<'_>, request: Request) -> Result<Outcome> {
         draft.now = match call.dockhand.read(&call.request_of(twin)?).await {
             Err(error)
                 if twin.show == Show::File
-                    || matches!(row.kind, Kind::Removes(_))
+                    || row.harms.iter().any(|harm| matches!(harm, Harm::Removes(_)))
                     || error.code.is_lost_contact()
                     || (is_about_one && error.code == Code::NotFound) =>
             {
@@ -116,33 +109,25 @@ fn blank(call: &Call<'_>) -> Plan {
 }
 
 fn weigh(call: &Call<'_>, draft: &mut Draft) {
-    let now = &draft.now;
+    let asked = call.row.fields.first().map_or("", |field| call.text(field.name));
+    draft.hazards.extend(call.row.harms.iter().map(|&harm| match harm {
+        Harm::Removes(kind) => removal(kind, asked, &draft.now),
+        Harm::Prunes(kind) => Hazard::RemovesUnnamed(kind),
+        Harm::Risks(what) => Hazard::Other(what.to_owned()),
+    }));
+}
+
+/// `asked` may be an id, but protection goes by name and stack, which are in `now`.
+pub fn removal(kind: ResourceKind, asked: &str, now: &Value) -> Hazard {
+    let name = |field: &str| now[field].as_str().unwrap_or(asked);
+    let resource = match kind {
+        ResourceKind::Container => Resource::Container(name("Name").trim_start_matches('/').to_owned()),
+        ResourceKind::Volume => Resource::Volume(asked.to_owned()),
+        ResourceKind::Stack => Resource::Stack(name("stackName").to_owned()),
+    };
     let labels = [&now["Config"]["Labels"], &now["Labels"], &now["labels"]];
     let stack = labels.iter().find_map(|labels| labels[STACK_LABEL].as_str()).map(str::to_owned);
-    let removes = |resource| Hazard::Removes { resource, stack: stack.clone(), bytes: None };
-    draft.hazards.extend(match call.row.kind {
-        Kind::Removes(ResourceKind::Container) => Some(removes(Resource::Container(
-            now["Name"].as_str().unwrap_or(call.text("containerId")).trim_start_matches('/').to_owned(),
-        ))),
-        Kind::Removes(ResourceKind::Volume) => Some(removes(Resource::Volume(call.text("volumeName").to_owned()))),
-        Kind::Removes(ResourceKind::Stack) => {
-            Some(removes(Resource::Stack(now["stackName"].as_str().unwrap_or(call.text("name")).to_owned())))
-        }
-        Kind::Prunes(kind) => Some(Hazard::RemovesUnnamed(kind)),
-        Kind::Risks(what) => Some(Hazard::Other(what.to_owned())),
-        _ => None,
-    });
-    if call.row.name == "delete_environment" {
-        draft.hazards.insert(
-            0,
-            Hazard::Other(
-                "the environment's settings, and the files and variables that Dockhand keeps of its stacks".to_owned(),
-            ),
-        );
-    }
-    if call.row.name == "prune_all" {
-        draft.hazards.push(Hazard::RemovesUnnamed(ResourceKind::Container));
-    }
+    Hazard::Removes { resource, stack, bytes: None }
 }
 
 /// Says how the request differs from what is there, or what it would remove.

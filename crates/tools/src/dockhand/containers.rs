@@ -3,12 +3,12 @@
 use quaymaster_model::Plan;
 use quaymaster_model::docker::{Blueprint, STACK_LABEL};
 use quaymaster_model::dockhand::{Dockhand, DockhandStep, Request, Variable};
-use quaymaster_model::plan::{Hazard, Resource, ResourceKind, Step};
+use quaymaster_model::plan::{Hazard, ResourceKind, Step};
 use quaymaster_text::mask::Secret;
 use quaymaster_text::shell::{self, Verdict};
 
 use super::call::{Call, plain};
-use super::changes::Draft;
+use super::changes::{Draft, removal};
 use crate::prelude::*;
 use crate::stacks::{Risks, Shape, listed, power_of};
 
@@ -101,13 +101,9 @@ pub async fn update(call: &Call<'_>, draft: &mut Draft) -> Result<()> {
 /// A container that was started with --rm goes when it stops.
 pub async fn stop(call: &Call<'_>, container: &str, draft: &mut Draft) -> Result<()> {
     let now = call.dockhand.read(&call.get(INSPECT, &[container])).await?;
-    let resource = Resource::Container(text(&now["Name"]).trim_start_matches('/').to_owned());
-    let stack = now["Config"]["Labels"][STACK_LABEL].as_str().map(str::to_owned);
-    draft.hazards.extend((now["HostConfig"]["AutoRemove"] == true).then_some(Hazard::Removes {
-        resource,
-        stack,
-        bytes: None,
-    }));
+    if now["HostConfig"]["AutoRemove"] == true {
+        draft.hazards.push(removal(ResourceKind::Container, container, &now));
+    }
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Reads the table. A line is `name | kind | request | description | what to show`; a `*` before the name lists it by default.
 //!
-//! The kind is `read`, `save` (to a file), `change`, or a destructive change: `removes KIND`, `prunes KIND` or `risks WORDS`.
+//! The kind is `read`, `save` (to a file), `change`, `may destroy` (code judges each call), or the harms of a destructive
+//! change, joined by ` + `: `removes KIND`, `prunes KIND` or `risks WORDS`.
 //!
 //! The request is a method, a route below `/api`, and a word for each argument that is not a `{segment}` of the route:
 //! `[PLACE][SENT_AS>]NAME[?][:TYPE][=DEFAULT]`. With no place it is a field of the JSON body. `?` puts it in the query,
@@ -30,6 +31,7 @@ pub struct Row {
     pub name: &'static str,
     pub is_common: bool,
     pub kind: Kind,
+    pub harms: Vec<Harm>,
     pub verb: Verb,
     /// With `/api`, and with each value as `{name}`.
     pub template: String,
@@ -43,6 +45,12 @@ pub enum Kind {
     Read,
     Save,
     Change,
+    Destructive,
+}
+
+#[derive(Clone, Copy)]
+pub enum Harm {
+    /// What the route's first value names.
     Removes(ResourceKind),
     Prunes(ResourceKind),
     Risks(&'static str),
@@ -99,15 +107,12 @@ impl Row {
             .map(|word| Field { place: Place::Route, ..Field::parse(word) })
             .chain(words.map(Field::parse))
             .collect();
-        let resource = |word| ResourceKind::deserialize(json!(word)).ok();
-        let kind = match kind.split_once(' ').unwrap_or((kind, "")) {
-            ("read", "") => Kind::Read,
-            ("save", "") => Kind::Save,
-            ("change", "") => Kind::Change,
-            ("removes", what) => Kind::Removes(resource(what)?),
-            ("prunes", what) => Kind::Prunes(resource(what)?),
-            ("risks", what) => Kind::Risks(what),
-            _ => return None,
+        let (kind, harms) = match kind {
+            "read" => (Kind::Read, Vec::new()),
+            "save" => (Kind::Save, Vec::new()),
+            "change" => (Kind::Change, Vec::new()),
+            "may destroy" => (Kind::Destructive, Vec::new()),
+            harms => (Kind::Destructive, harms.split(" + ").map(Harm::parse).collect::<Option<_>>()?),
         };
         let show = match cells.next() {
             None => Show::Trimmed,
@@ -121,6 +126,7 @@ impl Row {
             name: name.trim_start_matches('*'),
             is_common: name.starts_with('*'),
             kind,
+            harms,
             verb,
             template,
             fields,
@@ -132,9 +138,19 @@ impl Row {
     pub fn effect(&self) -> Effect {
         match self.kind {
             Kind::Read | Kind::Save => Effect::Read,
-            Kind::Change if !super::changes::can_destroy(self.name) => Effect::Change,
-            _ => Effect::Destructive,
+            Kind::Change => Effect::Change,
+            Kind::Destructive => Effect::Destructive,
         }
+    }
+
+    /// The row that reads what this one changes or removes.
+    pub fn twin(&self) -> Option<&'static Self> {
+        let is_edit = ["update_", "set_", "delete_", "remove_", "write_container_"]
+            .iter()
+            .any(|verb| self.name.starts_with(verb));
+        rows().iter().find(|other| {
+            is_edit && other.kind == Kind::Read && other.verb == Verb::Get && other.template == self.template
+        })
     }
 
     pub fn schema(&self) -> Value {
@@ -145,6 +161,18 @@ impl Row {
         }
         let required: Vec<&str> = own().filter(|field| field.is_required).map(|field| field.name).collect();
         json!({ "type": "object", "description": self.description, "properties": properties, "required": required })
+    }
+}
+
+impl Harm {
+    fn parse(words: &'static str) -> Option<Self> {
+        let resource = |word| ResourceKind::deserialize(json!(word)).ok();
+        match words.split_once(' ')? {
+            ("removes", what) => resource(what).map(Self::Removes),
+            ("prunes", what) => resource(what).map(Self::Prunes),
+            ("risks", what) => Some(Self::Risks(what)),
+            _ => None,
+        }
     }
 }
 
