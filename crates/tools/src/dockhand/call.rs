@@ -1,16 +1,12 @@
 //! One call of a tool in the table: its arguments become a request, which is read or planned.
 
-use quaymaster_model::dockhand::{Dockhand, Request, Verb, failure_in, secrets_in};
+use quaymaster_model::dockhand::{Dockhand, Request, secrets_in};
 use quaymaster_model::tool::Arguments;
 use quaymaster_text::nearest::nearest;
 
-use super::table::{ENVIRONMENT, Kind, Place, Row, Show, rows};
-use super::{changes, containers, contents, show, variables};
+use super::table::{ENVIRONMENT, Kind, Place, Row, rows};
+use super::{changes, contents, reads};
 use crate::prelude::*;
-
-/// For an environment that is offline, these are empty and no error.
-const LISTS: [&str; 6] =
-    ["/api/containers", "/api/stacks", "/api/images", "/api/volumes", "/api/networks", "/api/containers/stats"];
 
 pub struct Call<'a> {
     pub cx: &'a Context<'a>,
@@ -50,10 +46,10 @@ pub async fn serve(row: &'static Row, mut given: Arguments, cx: &Context<'_>) ->
         let (id, name) = environment(call.dockhand, asked.trim(), row.effect() == Effect::Read).await?;
         (call.arguments[ENVIRONMENT], call.environment) = (id.into(), Some((id, name)));
     }
-    let request = call.request()?;
+    let request = call.request_of(row)?;
     contents::guard(&call)?;
     match row.kind {
-        Kind::Read => call.read(&request).await.map(Into::into),
+        Kind::Read => reads::answer(&call, &request).await.map(Into::into),
         Kind::Save => Ok(Answer::new(call.dockhand.download(&request, row.name).await?).into()),
         _ => changes::plan(&call, request).await,
     }
@@ -83,6 +79,11 @@ async fn environment(dockhand: &dyn Dockhand, asked: &str, may_recall: bool) -> 
     })
 }
 
+/// Dockhand's writes replace all that is there, so none is made blind.
+pub fn unread(what: &str) -> Error {
+    Error::new(Code::DockhandError, format!("Dockhand did not give {what}, so nothing is written."), "Try again.")
+}
+
 /// A value as it goes into a route or a query.
 pub fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
@@ -100,10 +101,6 @@ impl Call<'_> {
     /// A GET in the call's environment.
     pub fn get(&self, template: &str, values: &[&str]) -> Request {
         Request::get(template, values).within(self.environment_id())
-    }
-
-    pub fn request(&self) -> Result<Request> {
-        self.request_of(self.row)
     }
 
     /// The request of any row, from this call's arguments.
@@ -130,78 +127,6 @@ impl Call<'_> {
             request.body = Some(spread.chain(named).map(|(name, value)| (name, value.clone())).collect());
         }
         Ok(request)
-    }
-
-    async fn read(&self, request: &Request) -> Result<Answer> {
-        let is_whole = self.arguments["full"] == true;
-        let shown = |reply| show::answer(self.cx, self.row.name, self.row.show, reply, is_whole);
-        match self.row.name {
-            "check_stack_env_collisions" => return variables::collisions(self).await,
-            "get_stack_env" if !is_whole => return variables::list(self).await,
-            "get_stack_env_raw" => return variables::file(self).await.map(shown),
-            _ => {}
-        }
-        let shows_insides =
-            matches!(self.row.show, Show::Log | Show::Container | Show::File) || self.row.name == "get_container_top";
-        let learning = async {
-            let named =
-                [self.text("containerId"), self.text("containers")].into_iter().flat_map(|names| names.split(','));
-            futures_util::future::join_all(
-                named
-                    .filter(|name| shows_insides && !name.is_empty())
-                    .map(|name| containers::learn(self.dockhand, self.environment_id(), name.trim())),
-            )
-            .await;
-        };
-        let (reply, ()) = tokio::join!(self.dockhand.read(request), learning);
-        let reply = reply?;
-        if reply == json!([]) && LISTS.contains(&self.row.template.as_str()) {
-            self.require_online().await?;
-        }
-        // For a test or a check of its input, a no is an answer.
-        if let Some(cause) = failure_in(&reply).filter(|_| {
-            request.verb == Verb::Post
-                && matches!(self.row.name, "check_container_updates" | "scan_stacks" | "create_template_compose")
-        }) {
-            return Err(Error::new(
-                Code::DockhandError,
-                format!("Dockhand: {cause}."),
-                "Dockhand's own log may say more.",
-            ));
-        }
-        if self.row.show == Show::Container {
-            containers::learn_from(self.dockhand, self.environment_id(), &reply).await;
-        }
-        self.pick(reply).map(shown)
-    }
-
-    /// Dockhand has no route for one of these, so it is taken from their list.
-    fn pick(&self, reply: Value) -> Result<Value> {
-        let is_wanted = |row: &&Value| match self.row.name {
-            "get_stack" => row["name"] == self.arguments["name"],
-            "get_schedule" => row["id"] == self.arguments["scheduleId"] && row["type"] == self.arguments["type"],
-            _ => {
-                let (asked, id) = (
-                    self.text("imageId"),
-                    quaymaster_model::Digest::new(row["id"].as_str().unwrap_or(text(&row["Id"]))),
-                );
-                let mut tags = ["tags", "repoTags", "RepoTags"].iter().flat_map(|field| each(&row[field]));
-                (asked.len() >= 6 && id.is_called(asked))
-                    || tags.any(|tag| *tag == asked || *tag == format!("{asked}:latest"))
-            }
-        };
-        if !matches!(self.row.name, "get_stack" | "get_schedule" | "get_image") {
-            return Ok(reply);
-        }
-        let kind = self.row.name.trim_start_matches("get_");
-        let missing = || {
-            Error::new(
-                Code::NotFound,
-                format!("Dockhand has no such {kind}."),
-                format!("The list of {kind}s shows them."),
-            )
-        };
-        each(reply.get("schedules").unwrap_or(&reply)).find(is_wanted).cloned().ok_or_else(missing)
     }
 
     pub async fn require_online(&self) -> Result<()> {

@@ -25,6 +25,10 @@ pub struct Draft {
 }
 
 impl Draft {
+    pub fn new(request: Request, plan: Plan) -> Self {
+        Self { request, now: Value::Null, text: None, hazards: Vec::new(), plan }
+    }
+
     pub fn body(&mut self) -> &mut Value {
         self.request.body.get_or_insert(json!({}))
     }
@@ -41,7 +45,7 @@ impl Draft {
 pub async fn plan(call: &Call<'_>, request: Request) -> Result<Outcome> {
     let row = call.row;
     let stack = if row.template.starts_with("/api/stacks/{name}") { stacks::find(call).await? } else { Value::Null };
-    let mut draft = Draft { request, now: Value::Null, text: None, hazards: Vec::new(), plan: blank(call) };
+    let mut draft = Draft::new(request, blank(call));
     match row.name {
         "update_stack_env" | "remove_stack_env_vars" => return variables::plan(call, &stack, draft.plan).await,
         "exec_container" => return containers::exec(call, draft).await.map(Into::into),
@@ -132,20 +136,14 @@ pub fn removal(kind: ResourceKind, asked: &str, now: &Value) -> Hazard {
 
 /// Says how the request differs from what is there, or what it would remove.
 fn compare(call: &Call<'_>, draft: &mut Draft) {
-    let (masker, Some(twin)) =
-        (call.cx.server.masker(), call.row.twin().filter(|_| draft.now.is_object() && draft.text.is_none()))
-    else {
-        return;
-    };
+    let Some(twin) = call.row.twin().filter(|_| draft.now.is_object() && draft.text.is_none()) else { return };
+    let masker = call.cx.server.masker();
     let now = concealed(draft.now.clone(), &masker);
     let note = match &draft.request.body {
         Some(Value::Object(sent)) if draft.request.verb != Verb::Delete => {
-            let old: Value = sent.keys().filter_map(|name| Some((name.clone(), now.get(name)?.clone()))).collect();
-            let new: Value = sent
-                .iter()
-                .filter(|(name, _)| now.get(name).is_some())
-                .map(|(name, value)| (name.clone(), value.clone()))
-                .collect();
+            let shared = || sent.keys().filter(|name| now.get(name).is_some());
+            let old: Value = shared().map(|name| (name, now[name].clone())).collect();
+            let new: Value = shared().map(|name| (name, sent[name].clone())).collect();
             let differing = differences(&concealed(new, &masker), &old).join("; ");
             if differing == "nothing" {
                 return;

@@ -32,6 +32,13 @@ pub async fn learn_from(dockhand: &dyn Dockhand, environment: Option<u64>, conta
     dockhand.learn(secret.filter_map(|(_, value)| Secret::new(value)).collect());
 }
 
+/// The call's container, whose secrets the preview must not show.
+async fn inspect(call: &Call<'_>) -> Result<Value> {
+    let now = call.dockhand.read(&call.get(INSPECT, &[call.text("containerId")])).await?;
+    learn_from(call.dockhand, call.environment_id(), &now).await;
+    Ok(now)
+}
+
 /// What `new` has of the host that `old` has not. Each is a `HostConfig`.
 pub fn powers(name: &str, old: Value, new: Value) -> Vec<Hazard> {
     let [old, new] = [old, new].map(|host| {
@@ -63,16 +70,15 @@ pub fn create(draft: &mut Draft) {
 }
 
 pub fn volume(draft: &mut Draft) {
-    let options = ["driverOpts", "DriverOpts", "options"]
+    let mut options = ["driverOpts", "DriverOpts", "options"]
         .into_iter()
         .filter_map(|field| draft.request.body.as_ref()?[field]["device"].as_str());
-    let power = options.into_iter().find_map(|device| power_of(device, true));
+    let power = options.find_map(|device| power_of(device, true));
     draft.hazards.extend(power.map(|power| Hazard::Other(format!("the volume gives {power}"))));
 }
 
 pub async fn update(call: &Call<'_>, draft: &mut Draft) -> Result<()> {
-    let now = call.dockhand.read(&call.get(INSPECT, &[call.text("containerId")])).await?;
-    learn_from(call.dockhand, call.environment_id(), &now).await;
+    let now = inspect(call).await?;
     let (name, config, body) = (text(&now["Name"]).trim_start_matches('/'), &now["Config"], draft.body());
     if body["startAfterUpdate"].is_null() {
         body["startAfterUpdate"] = json!(now["State"]["Running"] == true);
@@ -143,12 +149,7 @@ pub async fn exec(call: &Call<'_>, draft: Draft) -> Result<Plan> {
     if super::masks::has_mask(command) {
         return Err(super::masks::misplaced());
     }
-    learn_from(
-        call.dockhand,
-        call.environment_id(),
-        &call.dockhand.read(&call.get(INSPECT, &[call.text("containerId")])).await?,
-    )
-    .await;
+    inspect(call).await?;
     let dangers = match shell::judge(command, &[]) {
         Verdict::Destructive(dangers) => dangers,
         _ => Vec::new(),

@@ -2,13 +2,13 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use quaymaster_model::dockhand::{DockhandStep, Fact, Request};
+use quaymaster_model::dockhand::{DockhandStep, Fact, Request, Verb};
 use quaymaster_model::fence::Fence;
 use quaymaster_model::files::path;
 use quaymaster_model::plan::{Condition, Hazard, Undo};
 use quaymaster_text::{dotenv, edit};
 
-use super::call::Call;
+use super::call::{Call, unread};
 use super::changes::Draft;
 use super::table::Show;
 use super::{masks, stacks};
@@ -45,10 +45,7 @@ pub fn replace(call: &Call<'_>, stack: &Value, draft: &mut Draft) -> Result<()> 
             "Use update_stack_env.",
         ));
     }
-    let unread = || {
-        Error::new(Code::DockhandError, "Dockhand did not give the present text, so nothing is written.", "Try again.")
-    };
-    let before = draft.now["content"].as_str().ok_or_else(unread)?.to_owned();
+    let before = draft.now["content"].as_str().ok_or_else(|| unread("the present text"))?.to_owned();
     if is_env {
         call.dockhand.learn([&before, call.text("content")].into_iter().flat_map(dotenv::secrets).collect());
     }
@@ -57,24 +54,16 @@ pub fn replace(call: &Call<'_>, stack: &Value, draft: &mut Draft) -> Result<()> 
         .into_owned();
     if call.row.name == "update_stack_compose" {
         draft.hazards = stacks::handed_over(&before, &after)?;
-        draft
-            .plan
-            .notes
-            .extend((stack["sourceType"] == "git").then(|| "The next sync with git resets this.".to_owned()));
+        if stack["sourceType"] == "git" {
+            draft.note("The next sync with git resets this.");
+        }
     }
-    draft.plan.notes.extend(
-        (!stack.is_null() && call.arguments["restart"] != true)
-            .then(|| "It takes effect at the next deploy.".to_owned()),
-    );
-    let look = Request { verb: quaymaster_model::dockhand::Verb::Get, body: None, ..draft.request.clone() };
+    if !stack.is_null() && call.arguments["restart"] != true {
+        draft.note("It takes effect at the next deploy.");
+    }
+    let look = Request { verb: Verb::Get, body: None, ..draft.request.clone() };
     let fact = |content: &str| Fact::fields("the text".to_owned(), look.clone(), json!({ "content": content }));
-    let mut undo = Draft {
-        request: draft.request.clone(),
-        now: Value::Null,
-        text: None,
-        hazards: Vec::new(),
-        plan: draft.plan.clone(),
-    };
+    let mut undo = Draft::new(draft.request.clone(), draft.plan.clone());
     undo.plan.summary = format!("Undo: {}", draft.plan.summary);
     undo.body().as_object_mut().and_then(|fields| fields.remove("secretProviderId"));
     undo.hazards.extend(

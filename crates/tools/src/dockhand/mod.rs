@@ -6,6 +6,7 @@ mod containers;
 mod contents;
 mod masks;
 mod raw;
+mod reads;
 mod settings;
 mod show;
 mod stacks;

@@ -2,7 +2,7 @@
 
 use quaymaster_model::dockhand::{DockhandStep, Fact, Request};
 
-use super::call::Call;
+use super::call::{Call, unread};
 use super::changes::Draft;
 use crate::prelude::*;
 
@@ -13,11 +13,7 @@ pub fn environment(call: &Call<'_>, draft: &mut Draft) -> Result<()> {
     let body = draft.body();
     if call.row.name == "update_environment" {
         if !now.is_object() {
-            return Err(Error::new(
-                Code::DockhandError,
-                "Dockhand did not give the environment, so nothing is written.",
-                "Try again.",
-            ));
+            return Err(unread("the environment"));
         }
         for field in ["tlsCa", "tlsCert", "tlsKey"].into_iter().filter(|field| now[field].is_string()) {
             body[field] = body.get(field).unwrap_or(&now[field]).clone();

@@ -57,16 +57,12 @@ pub fn answer(cx: &Context<'_>, tool: &str, show: Show, reply: Value, is_whole: 
 /// An event of a log's stream, with its container's name after its time.
 fn line_of(event: &Value) -> Option<String> {
     let (data, line) = (&event["data"], event["data"]["text"].as_str()?.trim_end_matches('\n'));
-    Some(
-        match (
-            data["containerName"].as_str(),
-            line.split_once(' ').filter(|(time, _)| time.parse::<Timestamp>().is_ok()),
-        ) {
-            (Some(name), Some((time, rest))) => format!("{time} {name}: {rest}\n"),
-            (Some(name), None) => format!("{name}: {line}\n"),
-            (None, _) => format!("{line}\n"),
-        },
-    )
+    let timed = line.split_once(' ').filter(|(time, _)| time.parse::<Timestamp>().is_ok());
+    Some(match (data["containerName"].as_str(), timed) {
+        (Some(name), Some((time, rest))) => format!("{time} {name}: {rest}\n"),
+        (Some(name), None) => format!("{name}: {line}\n"),
+        (None, _) => format!("{line}\n"),
+    })
 }
 
 /// `columns` are the fields to keep, in the objects that have any of them. The value must be masked already.

@@ -18,12 +18,8 @@ async fn briefly(dockhand: &dyn Dockhand, request: Request) -> Result<Value> {
 
 /// Why Dockhand cannot reach an environment, if it cannot.
 pub async fn problem_of(dockhand: &dyn Dockhand, environment: u64) -> Result<Option<String>> {
-    match briefly(
-        dockhand,
-        Request::new(Verb::Post, "/api/environments/{environmentId}/test", &[&environment.to_string()]),
-    )
-    .await
-    {
+    let test = Request::new(Verb::Post, "/api/environments/{environmentId}/test", &[&environment.to_string()]);
+    match briefly(dockhand, test).await {
         Err(error) if error.code == Code::Timeout => Ok(Some("no answer in 5s".to_owned())),
         // A user who may only look cannot test.
         Err(error) if error.code == Code::PermissionDenied => Ok(None),

@@ -4,8 +4,9 @@ use quaymaster_model::Plan;
 use quaymaster_model::dockhand::{DockhandStep, Fact, Request, Variable, Verb};
 use quaymaster_model::plan::{Condition, Hazard, Undo};
 use quaymaster_text::dotenv::{self, EditError, EnvFile, Variables};
+use quaymaster_text::mask::Secret;
 
-use super::call::Call;
+use super::call::{Call, unread};
 use super::{masks, stacks};
 use crate::prelude::*;
 use crate::stacks::listed;
@@ -24,24 +25,17 @@ struct Stores {
 impl Stores {
     async fn read(call: &Call<'_>, stack: &Value) -> Result<Self> {
         let read = async |template| call.dockhand.read(&call.get(template, &[call.text("name")])).await;
-        let unread = || {
-            Error::new(
-                Code::DockhandError,
-                "Dockhand did not give the present variables, so nothing is written.",
-                "Try again.",
-            )
-        };
-        let mut list = Variable::all_in(&read(LIST).await?).ok_or_else(unread)?;
+        let missing = || unread("the present variables");
+        let mut list = Variable::all_in(&read(LIST).await?).ok_or_else(missing)?;
         if stack["sourceType"] == "git" {
             return Ok(Self { list, file: None });
         }
-        let file = read(FILE).await?["content"].as_str().ok_or_else(unread)?.to_owned();
+        let file = read(FILE).await?["content"].as_str().ok_or_else(missing)?.to_owned();
         call.dockhand.learn(dotenv::secrets(&file));
         list.retain(|variable| variable.is_secret);
         let entries = dotenv::parse(&file, &|_| None).unwrap_or_default();
         let twice = entries.iter().filter(|entry| list.iter().any(|secret| secret.key == entry.key));
-        call.dockhand
-            .learn(twice.filter_map(|entry| quaymaster_text::mask::Secret::new(entry.value.as_deref()?)).collect());
+        call.dockhand.learn(twice.filter_map(|entry| Secret::new(entry.value.as_deref()?)).collect());
         Ok(Self { list, file: Some(file) })
     }
 
@@ -74,8 +68,9 @@ pub async fn list(call: &Call<'_>) -> Result<Answer> {
 }
 
 pub async fn file(call: &Call<'_>) -> Result<Value> {
-    let stack = stacks::find(call).await?;
-    let file = Stores::read(call, &json!({ "name": stack["name"] })).await?.file;
+    stacks::find(call).await?;
+    // Without its kind, so that even a git stack's file is read.
+    let file = Stores::read(call, &Value::Null).await?.file;
     Ok(json!({ "content": file }))
 }
 
@@ -124,10 +119,11 @@ pub async fn plan(call: &Call<'_>, stack: &Value, blank: Plan) -> Result<Outcome
     let stored = Stores { list: after.list.iter().map(Variable::shown).collect(), ..after };
     let mut undo = writing(call, Plan { summary: format!("Undo: {}", blank.summary), ..blank }, &stored, &before);
     let added = listed(stored.list.iter().filter(|it| it.is_secret && !before.list.contains(it)).map(|it| &it.key));
-    undo.steps
-        .iter_mut()
-        .take(usize::from(!added.is_empty()))
-        .for_each(|first| first.hazards.push(Hazard::Other(format!("the value of {added}"))));
+    if !added.is_empty()
+        && let Some(first) = undo.steps.first_mut()
+    {
+        first.hazards.push(Hazard::Other(format!("the value of {added}")));
+    }
     Ok(plan.undone_by(undo).into())
 }
 
@@ -168,8 +164,7 @@ fn edited(call: &Call<'_>, before: &Stores) -> Result<Stores> {
         };
         let stored = Variable { key: key.to_owned(), value, is_secret };
         if is_secret || before.file.is_none() {
-            call.dockhand
-                .learn(quaymaster_text::mask::Secret::new(&stored.value).filter(|_| is_secret).into_iter().collect());
+            call.dockhand.learn(Secret::new(&stored.value).filter(|_| is_secret).into_iter().collect());
             if file.keys().contains(&key) {
                 file.remove(key).map_err(unfit)?;
             }
@@ -191,8 +186,7 @@ fn edited(call: &Call<'_>, before: &Stores) -> Result<Stores> {
 /// The list is written first, so that a value on its way into it is never in neither store.
 fn writing(call: &Call<'_>, mut plan: Plan, from: &Stores, to: &Stores) -> Plan {
     let look = |template| call.get(template, &[call.text("name")]);
-    let mut write = |template, body, text, facts: [Fact; 2]| {
-        let [before, after] = facts;
+    let mut write = |template, body, text, [before, after]: [Fact; 2]| {
         plan.preconditions.push(Condition::Dockhand(before));
         plan.steps.push(
             DockhandStep::Send {
