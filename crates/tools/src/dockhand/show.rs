@@ -101,13 +101,25 @@ pub fn trimmed(value: Value, columns: &str, is_in_row: bool) -> Value {
             });
             kept.filter(|(_, value)| !says_nothing(value)).collect()
         }
-        Value::String(id) if is_id(&id) => id.trim_start_matches("sha256:")[..12].into(),
+        Value::String(ref id) if let Some(short) = short_id(id) => short.into(),
         Value::String(long) if is_in_row => shorten(&long, LONGEST_CELL).into(),
         other => other,
     }
 }
 
 /// Bare digits may be an anonymous volume's name, which works only whole.
-fn is_id(text: &str) -> bool {
-    text.strip_prefix("sha256:").is_some_and(|digits| digits.len() == 64 && digits.is_ascii())
+fn short_id(text: &str) -> Option<&str> {
+    text.strip_prefix("sha256:").filter(|digits| digits.len() == 64)?.get(..12)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_that_only_looks_like_an_id_does_no_harm() {
+        let shown = |text: String| trimmed(text.into(), "", false);
+        assert_eq!(shown(format!("sha256:{}", "ab".repeat(32))), "ab".repeat(6));
+        assert!(shown("sha256:".repeat(10) + "x").is_string());
+    }
 }
