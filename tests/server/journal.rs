@@ -29,6 +29,7 @@ fn the_journal_is_masked_then_searched_and_folded() {
     read(json!({"lines": 5, "raw": true, "until": until})).ok().has("served request");
     read(json!({"until": "2001-01-01"})).ok().lacks("served");
     read(json!({"since": "2999-01-01"})).ok().has("No entries");
+    read(json!({"since": "1h", "until": "2h"})).fails("invalid_argument").has("Swap");
     read(json!({"grep": "("})).fails("invalid_argument");
 }
 

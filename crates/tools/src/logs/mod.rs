@@ -1,21 +1,19 @@
 //! `get_logs`: which containers, which lines, and what to say about the rest.
 
 mod fetch;
+mod filters;
 
 use futures_util::{FutureExt, StreamExt, stream};
-use jiff::Timestamp;
 use quaymaster_model::answer::BUDGET;
 use quaymaster_model::docker::{Container, Phase, SERVICE_LABEL, STACK_LABEL};
-use quaymaster_text::logs::{self, Query};
+use quaymaster_text::logs;
 use quaymaster_text::nearest::nearest;
-use regex::{Regex, RegexBuilder};
 
 use crate::prelude::*;
-use crate::time::moment;
 use fetch::{Extent, Fetcher};
 pub use fetch::{feed, route};
+pub use filters::{Filters, Level, pattern};
 
-const DEFAULT_TAIL: usize = 200;
 const MOST_AT_ONCE: usize = 8;
 /// Room for the fields around the lines.
 const FRAME: usize = 900;
@@ -41,26 +39,6 @@ pub struct GetLogs {
     raw: bool,
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Level {
-    Debug,
-    Info,
-    Warn,
-    Error,
-}
-
-impl From<Level> for logs::Level {
-    fn from(level: Level) -> Self {
-        match level {
-            Level::Debug => Self::Debug,
-            Level::Info => Self::Info,
-            Level::Warn => Self::Warn,
-            Level::Error => Self::Error,
-        }
-    }
-}
-
 impl Tool for GetLogs {
     const NAME: &'static str = "get_logs";
     const EFFECT: Effect = Effect::Read;
@@ -69,13 +47,14 @@ impl Tool for GetLogs {
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
         let host = cx.host()?;
-        let query = self.query(host.engine().await?.now)?;
+        let Self { ref since, ref until, ref grep, level, tail, raw, .. } = self;
+        let query = Filters { since, until, grep, level, tail, raw }.query(host.engine().await?.now)?;
         // One service's password shows up in another's log. They are learned while the engine finds the lines.
         let learning = host.learn_secrets().shared();
         let reading = async {
             let containers = self.containers(host).await?;
             let masker = learning.clone().map(|()| cx.server.masker()).boxed().shared();
-            let fetcher = Fetcher::new(host, &query, self.tail == Some(0), containers.len(), masker);
+            let fetcher = Fetcher::new(host, &query, tail == Some(0), containers.len(), masker);
             let fetches: Vec<_> =
                 containers.iter().map(|one| fetcher.fetch(one, source_name(one, &containers))).collect();
             let results: Vec<_> = stream::iter(fetches).buffered(MOST_AT_ONCE).collect().await;
@@ -114,24 +93,6 @@ impl Tool for GetLogs {
 }
 
 impl GetLogs {
-    fn query(&self, now: Timestamp) -> Result<Query> {
-        let time = |name, text| given(text).map(|text| moment(name, text, now)).transpose();
-        let (since, until) = (time("since", &self.since)?, time("until", &self.until)?);
-        if since.zip(until).is_some_and(|(since, until)| since > until) {
-            return Err(Error::argument(
-                "`since` is later than `until`.",
-                "Swap them: since=2h until=1h is the hour before last.",
-            ));
-        }
-        let grep = pattern(&self.grep)?;
-        let level = self.level.map(Into::into);
-        // A tail would let a flood of one error push out the rare one that a search is for.
-        let is_search = since.is_some() || grep.is_some() || level.is_some();
-        let tail =
-            self.tail.map_or((!is_search).then_some(DEFAULT_TAIL), |tail| Some(tail as usize).filter(|&tail| tail > 0));
-        Ok(Query { since, until, grep, level, tail, raw: self.raw })
-    }
-
     async fn containers(&self, host: &dyn Host) -> Result<Vec<Container>> {
         if self.name.trim() == "*" {
             let all = host.containers().await?;
@@ -161,17 +122,6 @@ impl GetLogs {
         let is_both = self.service.is_none() && only.name() == self.name && only.label(STACK_LABEL) == Some(&self.name);
         is_both.then_some("This is the container. For the whole stack of that name, add service=*.")
     }
-}
-
-/// The `grep` argument.
-pub fn pattern(grep: &Option<String>) -> Result<Option<Regex>> {
-    let build = |pattern| RegexBuilder::new(pattern).case_insensitive(true).size_limit(1 << 20).build();
-    grep.as_deref().filter(|pattern| !pattern.is_empty()).map(build).transpose().map_err(|cause| {
-        Error::argument(
-            format!("`grep` is not a usable regex: {cause}"),
-            "Put a backslash before ( [ { * + ? to match them.",
-        )
-    })
 }
 
 /// The service's name, unless replicas make it ambiguous.

@@ -5,11 +5,9 @@ use quaymaster_model::answer::BUDGET;
 use quaymaster_model::system::{JournalQuery, UnitName};
 use quaymaster_text::logs::{self, Framing, Query, Reader, Report};
 
-use crate::logs::{Level, pattern};
+use crate::logs::{Filters, Level};
 use crate::prelude::*;
-use crate::time::moment;
 
-const DEFAULT_LINES: usize = 200;
 const MOST_ENTRIES: usize = 20_000;
 /// Read before the lines that are shown, so that a key that began there is still recognised.
 const LEAD_IN: usize = 100;
@@ -50,17 +48,12 @@ impl Tool for ServerJournal {
 
     async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
         let unit = given(&self.unit).map(UnitName::new).transpose()?;
-        let since = given(&self.since).map(|text| moment("since", text, Timestamp::now())).transpose()?;
-        let until = given(&self.until).map(|text| moment("until", text, Timestamp::now())).transpose()?;
-        let (grep, level) = (pattern(&self.grep)?, self.level.map(Into::into));
-        let is_search = grep.is_some() || level.is_some();
-        let tail = match self.lines {
-            None if since.is_none() && !is_search => Some(DEFAULT_LINES),
-            lines => lines.map(|lines| lines as usize).filter(|&lines| lines > 0),
-        };
-        // journalctl's own --grep would see the secrets.
-        let entries = tail.filter(|_| !is_search && until.is_none()).unwrap_or(MOST_ENTRIES).min(MOST_ENTRIES);
-        let query = Query { since: None, until, grep, level, tail, raw: self.raw };
+        let Self { ref since, ref until, ref grep, level, lines, raw, .. } = self;
+        let mut query = Filters { since, until, grep, level, tail: lines, raw }.query(Timestamp::now())?;
+        // journalctl applies only this one: its own --grep would see the secrets.
+        let since = query.since.take();
+        let is_sifted = query.grep.is_some() || query.level.is_some() || query.until.is_some();
+        let entries = query.tail.filter(|_| !is_sifted).unwrap_or(MOST_ENTRIES).min(MOST_ENTRIES);
         let Excerpt { report, withheld, entries } =
             excerpt(cx, JournalQuery { unit: unit.as_ref(), since, entries }, &query).await?;
 
