@@ -173,6 +173,21 @@ fn a_command_that_picks_its_own_volumes_needs_a_person_and_points_at_a_fixed_lis
     let mut server = user.serve(&["--approval", "strict"]);
     for command in ["docker compose -p none down -v", "docker system prune -f --volumes", "docker volume prune -f"] {
         let plan = server.call("execute_command", json!({"command": command})).previews();
-        plan.has("risk: destructive").has("A person must approve").has("what=volumes").has("remove_volumes");
+        plan.has("risk: destructive")
+            .has("A person must approve")
+            .has("deleted for good")
+            .has("what=volumes")
+            .has("remove_volumes");
     }
+}
+
+#[test]
+fn compose_down_names_the_volumes_of_the_stack_that_it_names() {
+    let (engine, stack, user) = (Engine::Local, lab::unique("shop"), User::new());
+    let (own, other) = (format!("{stack}_data"), lab::unique("other"));
+    engine.docker(&["volume", "create", &format!("--label=com.docker.compose.project={stack}"), &own]);
+    engine.docker(&["volume", "create", &other]);
+    let call = json!({"command": format!("docker compose -p {stack} down -v")});
+    user.serve(&[]).call("execute_command", call).previews().has(&format!("volume {own} (")).lacks(&other);
+    engine.docker(&["volume", "rm", &own, &other]);
 }

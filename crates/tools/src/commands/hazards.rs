@@ -1,5 +1,7 @@
 //! What a destructive command puts at risk, by name where that can be told.
 
+use std::collections::BTreeSet;
+
 use quaymaster_model::docker::STACK_LABEL;
 use quaymaster_model::plan::{Hazard, Resource, ResourceKind};
 use quaymaster_text::shell::{Danger, Kind, Removed};
@@ -7,24 +9,28 @@ use quaymaster_text::shell::{Danger, Kind, Removed};
 use crate::docker::sizes;
 use crate::prelude::*;
 
+const UNLISTED: &str = "all the data in those volumes is deleted for good, and they cannot all be listed here: \
+    prune what=volumes and stack_action remove_volumes name each with its size, and remove only those";
+
 pub async fn hazards(dangers: Vec<Danger>, host: &dyn Host) -> Vec<Hazard> {
     let removes_volume = |removed: &Removed| volume_name(removed).is_some();
-    let volumes = if dangers.iter().flat_map(|danger| &danger.removes).any(removes_volume) {
-        sizes::volumes(host).await
-    } else {
-        Default::default()
+    let names_volumes = |danger: &Danger| danger.removes.iter().any(removes_volume) || emptied_stack(danger).is_some();
+    let volumes = if dangers.iter().any(names_volumes) { sizes::volumes(host).await } else { Default::default() };
+    let volume = |name: &str| {
+        let known = volumes.get(name).cloned().unwrap_or_default();
+        Hazard::Removes { resource: Resource::Volume(name.to_owned()), stack: known.stack, bytes: known.bytes }
     };
     let mut hazards = Vec::new();
     for danger in dangers {
-        hazards.push(Hazard::Other(danger.what));
+        hazards.push(Hazard::Other(danger.what.clone()));
+        if let Some(stack) = emptied_stack(&danger) {
+            let own = volumes.iter().filter(|(_, known)| known.stack.as_deref() == Some(stack));
+            let names: BTreeSet<&str> = own.map(|(name, _)| name.as_str()).collect();
+            hazards.extend(names.into_iter().map(volume));
+        }
         for removed in danger.removes {
             if let Some(name) = volume_name(&removed) {
-                let known = volumes.get(name).cloned().unwrap_or_default();
-                hazards.push(Hazard::Removes {
-                    resource: Resource::Volume(name.to_owned()),
-                    stack: known.stack,
-                    bytes: known.bytes,
-                });
+                hazards.push(volume(name));
                 continue;
             }
             hazards.push(match (removed.kind, removed.name) {
@@ -40,10 +46,17 @@ pub async fn hazards(dangers: Vec<Danger>, host: &dyn Host) -> Vec<Hazard> {
         }
     }
     if hazards.iter().any(|hazard| matches!(hazard, Hazard::RemovesUnnamed(ResourceKind::Volume))) {
-        let better = "volumes that nobody has seen listed: prune what=volumes and stack_action remove_volumes name each with its size, and remove only those";
-        hazards.push(Hazard::Other(better.to_owned()));
+        hazards.push(Hazard::Other(UNLISTED.to_owned()));
     }
     hazards
+}
+
+/// The stack of `compose -p NAME down -v`. Its anonymous volumes go too, but have no label to be found by.
+fn emptied_stack(danger: &Danger) -> Option<&str> {
+    match &danger.removes[..] {
+        [Removed { kind: Kind::Stack, name }, Removed { kind: Kind::Volume, name: None }] => name.as_deref(),
+        _ => None,
+    }
 }
 
 /// Deleting a volume's folder is removing the volume.
