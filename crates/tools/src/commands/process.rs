@@ -80,13 +80,10 @@ impl Tool for SendInput {
         let dangers = if let Verdict::Destructive(dangers) = shell::judge(&text, &[]) { dangers } else { Vec::new() };
         let hazards = hazards(dangers, cx.server.host(&operation.host)?).await;
         let summary = format!("Send input to {process} ({})", operation.summary);
-        let undo = Undo::Impossible("input cannot be taken back".to_owned());
-        let mut plan = Plan::new(&operation.host, Subject::Process(process.clone()), summary, undo);
-        plan.steps.push(Step {
-            action: Action::Input { process, place: job.place, job: job.name, text, then_close: self.eof },
-            hazards,
-        });
-        Ok(plan.into())
+        let undo = Undo::impossible("input cannot be taken back");
+        let plan = Plan::new(&operation.host, Subject::Process(process.clone()), summary, undo);
+        let action = Action::Input { process, place: job.place, job: job.name, text, then_close: self.eof };
+        Ok(plan.with(Step { action, hazards }).into())
     }
 }
 
@@ -139,10 +136,9 @@ impl Tool for ServerJob {
                 if ended.is_empty() {
                     return Ok(Answer::new(json!({ "note": "No job that has ended is left to clean." })).into());
                 }
-                let undo = Undo::Impossible("the output is not kept".to_owned());
-                let mut plan = Plan::new(cx.host()?.name(), Subject::Host, "Clean up jobs that have ended", undo);
-                plan.steps.push(Action::Forget(ended).into());
-                Ok(plan.into())
+                let undo = Undo::impossible("the output is not kept");
+                let plan = Plan::new(cx.host()?.name(), Subject::Host, "Clean up jobs that have ended", undo);
+                Ok(plan.with(Action::Forget(ended)).into())
             }
         }
     }

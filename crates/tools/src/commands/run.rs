@@ -5,7 +5,7 @@ use std::time::Duration;
 use quaymaster_model::Plan;
 use quaymaster_model::answer::LARGE_BUDGET;
 use quaymaster_model::command::{Command, Glance, Start};
-use quaymaster_model::docker::ContainerState;
+use quaymaster_model::docker::{ContainerState, STACK_LABEL};
 use quaymaster_model::host::GlanceLimit;
 use quaymaster_model::plan::{Action, Step, Subject, Undo};
 use quaymaster_text::fit::shorten;
@@ -112,15 +112,10 @@ impl<'a> Run<'a> {
         let subject = place.container_name().map_or(Subject::Host, |name| Subject::Container(name.to_owned()));
         let shown = shell::masked(self.text.trim(), &cx.server.masker()).replace('\n', "; ");
         let summary = format!("Run `{}` {place}", shorten(&shown, LONGEST_SUMMARY));
-        let mut plan =
-            Plan::new(host.name(), subject, summary, Undo::Impossible("what a command does is not known".to_owned()));
-        plan.stack = cx
-            .container
-            .and_then(|container| container.label(quaymaster_model::docker::STACK_LABEL))
-            .map(str::to_owned);
+        let mut plan = Plan::new(host.name(), subject, summary, Undo::impossible("what a command does is not known"));
+        plan.stack = cx.container.and_then(|container| container.label(STACK_LABEL)).map(str::to_owned);
         plan.quiet_seconds = Some(self.quiet_seconds);
-        plan.steps.push(step);
-        plan
+        plan.with(step)
     }
 }
 

@@ -26,10 +26,9 @@ impl Tool for CancelOperation {
             .into());
         }
         let summary = format!("Cancel {id} ({})", operation.summary);
-        let undo = Undo::Impossible("a cancelled operation cannot go on".to_owned());
+        let undo = Undo::impossible("a cancelled operation cannot go on");
         let mut plan = Plan::new(&operation.host, Subject::Operation(id.clone()), summary, undo);
         plan.stack = operation.stack;
-        plan.steps.push(Action::Cancel(id).into());
-        Ok(plan.into())
+        Ok(plan.with(Action::Cancel(id)).into())
     }
 }

@@ -171,15 +171,15 @@ impl Topology {
 
 impl Network {
     pub fn name(&self) -> &str {
-        self.0["Name"].as_str().unwrap_or_default()
+        text(&self.0["Name"])
     }
 
     pub fn id(&self) -> &str {
-        self.0["Id"].as_str().unwrap_or_default()
+        text(&self.0["Id"])
     }
 
     pub fn driver(&self) -> &str {
-        self.0["Driver"].as_str().unwrap_or_default()
+        text(&self.0["Driver"])
     }
 
     pub fn is_internal(&self) -> bool {
@@ -196,7 +196,7 @@ impl Network {
     }
 
     pub fn settings(&self, field: &str) -> impl Iterator<Item = &str> {
-        self.0["IPAM"]["Config"].as_array().into_iter().flatten().filter_map(move |range| range[field].as_str())
+        each(&self.0["IPAM"]["Config"]).filter_map(move |range| range[field].as_str())
     }
 
     /// The host's own address on it.
@@ -220,7 +220,7 @@ impl<'a> Attachment<'a> {
 
     /// Without the container's own name and id.
     pub fn aliases(&self) -> Vec<&'a str> {
-        let lists = ["Aliases", "DNSNames"].into_iter().flat_map(|field| self.endpoint[field].as_array()).flatten();
+        let lists = ["Aliases", "DNSNames"].into_iter().flat_map(|field| each(&self.endpoint[field]));
         let mut aliases: Vec<&str> =
             lists.filter_map(Value::as_str).chain(self.container.label(SWARM_SERVICE_LABEL)).collect();
         aliases.retain(|&alias| alias != self.container.name() && alias != self.container.id.short());
@@ -240,7 +240,7 @@ impl<'a> Attachment<'a> {
 
     /// The other containers that it was linked to here, each with the name that it has for them.
     pub fn links(&self) -> Vec<(&'a str, &'a str)> {
-        let own = self.endpoint["Links"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let own = each(&self.endpoint["Links"]).filter_map(Value::as_str);
         let legacy = self.container.words("/HostConfig/Links").filter(|_| !self.network.has_names());
         let link = |text: &'a str| {
             let (other, alias) = text.split_once(':').unwrap_or((text, text));

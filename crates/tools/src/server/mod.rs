@@ -37,8 +37,7 @@ fn planner<'a>(cx: &'a Context<'_>) -> &'a User {
 
 /// For a read that needs approval, of a tool that can also change things.
 fn ask_to_read(cx: &Context<'_>, call: String) -> Result<Outcome> {
-    let undo = Undo::Impossible("it changes nothing".to_owned());
-    let mut plan = Plan::new(cx.host()?.name(), Subject::Host, format!("Read as root: {call}"), undo);
-    plan.steps.push(Action::Read { call, place: cx.place.clone() }.into());
-    Ok(plan.into())
+    let undo = Undo::impossible("it changes nothing");
+    let plan = Plan::new(cx.host()?.name(), Subject::Host, format!("Read as root: {call}"), undo);
+    Ok(plan.with(Action::Read { call, place: cx.place.clone() }).into())
 }

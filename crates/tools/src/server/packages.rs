@@ -73,7 +73,7 @@ impl Tool for ServerPackages {
             Verb::Install => format!("Install {words}"),
             Verb::Remove => format!("Remove {words}"),
         };
-        let undo = Undo::Impossible("what a package's scripts do is not known".to_owned());
+        let undo = Undo::impossible("what a package's scripts do is not known");
         let mut plan = Plan::new(host.name(), Subject::Host, shorten(&summary, 120), undo);
         let command = [command(manager, verb, names.is_empty()).as_str(), &words, "</dev/null"].join(" ");
         let mut step = as_root(command);

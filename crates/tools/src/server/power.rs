@@ -27,7 +27,7 @@ impl Tool for ServerPower {
             Power::Poweroff => ("Power off", "powers off the host", "Quaymaster cannot turn a host on"),
         };
         let summary = format!("{verb} {}", host.name());
-        let mut plan = Plan::new(host.name(), Subject::Host, summary, Undo::Impossible(reason.to_owned()));
+        let mut plan = Plan::new(host.name(), Subject::Host, summary, Undo::impossible(reason));
         let action = Action::Power { power, place: Place::host(User::Root) };
         plan.steps.push(Step { action, hazards: vec![Hazard::Other(hazard.to_owned())] });
         plan.check.push(Action::AwaitPower { power, boot_id }.into());

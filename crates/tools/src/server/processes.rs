@@ -61,7 +61,7 @@ fn command(process: &Process, masker: &Masker) -> String {
     }
     let mut listed = json!({ "Cmd": process.arguments });
     masker.mask_json(&mut listed);
-    let words: Vec<&str> = listed["Cmd"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+    let words: Vec<&str> = each(&listed["Cmd"]).filter_map(Value::as_str).collect();
     masker.mask(&words.join(" ")).into_owned()
 }
 

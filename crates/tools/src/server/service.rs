@@ -60,10 +60,9 @@ impl Tool for ServerService {
             (Verb::DaemonReload, _) => {
                 // Fails where there is no systemd.
                 host.system().units(planner(cx)).await?;
-                let undo = Undo::Impossible("systemd does not keep the old unit files".to_owned());
-                let mut plan = Plan::new(host.name(), Subject::Host, "Have systemd read its unit files again", undo);
-                plan.steps.push(as_root("systemctl daemon-reload".to_owned()));
-                Ok(plan.into())
+                let undo = Undo::impossible("systemd does not keep the old unit files");
+                let plan = Plan::new(host.name(), Subject::Host, "Have systemd read its unit files again", undo);
+                Ok(plan.with(as_root("systemctl daemon-reload".to_owned())).into())
             }
             (_, Some(name)) => unit_plan::outcome(host, &find(host, planner(cx), &name).await?, verb),
             (_, None) => Err(Error::argument(format!("`{verb}` needs a `unit`."), "action=list shows the services.")),

@@ -66,7 +66,7 @@ pub fn outcome(host: &dyn Host, unit: &Unit, verb: Verb) -> Result<Outcome> {
             change.preconditions.extend(unit.is(result_of(opposite)).then(|| is(unit, result_of(opposite))));
             Undo::By(Box::new(Plan { preconditions: vec![is(unit, state)], ..plan(host, unit, opposite) }))
         }
-        Err(reason) => Undo::Impossible(reason.to_owned()),
+        Err(reason) => Undo::impossible(reason),
     };
     change.notes.extend(unit.is_stale.then(|| STALE.to_owned()));
     Ok(change.into())

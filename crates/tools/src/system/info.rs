@@ -58,8 +58,7 @@ fn machine(info: &Value) -> Facts {
 }
 
 async fn docker(info: &Value, host: &dyn Host) -> Result<Value> {
-    let mut security = info["SecurityOptions"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    let is_rootless = security.any(|option| option.contains("rootless"));
+    let is_rootless = each(&info["SecurityOptions"]).any(|option| text(option).contains("rootless"));
     Ok(json!({
         "version": info["ServerVersion"],
         "api": host.engine().await?.api_version,
