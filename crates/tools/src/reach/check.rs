@@ -90,7 +90,7 @@ impl Tool for CheckReachable {
 }
 
 fn unprobed(miss: &Route) -> Answer {
-    Answer::new(json!({ "status": miss.status, "reason": miss.reason, "confirms_requested_vantage": false }))
+    miss.answer().with("confirms_requested_vantage", false)
 }
 
 /// The published port that was meant, though nothing is seen behind it.
@@ -166,12 +166,8 @@ impl Prober<'_> {
         let is_target = |id: &ContainerId| self.service.is_some_and(|it| it.containers.iter().any(|one| one.id == *id));
         let mut members = self.topology.containers();
         members.retain(|one| {
-            let mut networks =
-                self.topology.attachments(one).into_iter().map(|it| Vantage::Network(it.network.name().to_owned()));
-            one.state() == ContainerState::Running
-                && !is_target(&one.id)
-                && networks.next().as_ref() == Some(vantage)
-                && networks.next().is_none()
+            let networks = self.topology.network_names(one).into_iter().map(Vantage::Network);
+            one.state() == ContainerState::Running && !is_target(&one.id) && networks.eq([vantage.clone()])
         });
         for member in members.into_iter().take(MOST_STAND_INS) {
             if let Ok(probe) = network.probe(&Origin::Container(member.into()), &target, false).await {

@@ -4,7 +4,7 @@ use quaymaster_model::network::Seat;
 use super::resolve::places;
 use super::service::{Meaning, Service};
 use super::target::Asked;
-use super::topology::Topology;
+use super::topology::{Topology, published};
 use super::vantage::Vantage;
 use super::verified;
 use crate::docker::words;
@@ -28,7 +28,7 @@ impl Tool for DescribeService {
         let mut topology = Topology::read(host).await?;
         let service = match Meaning::read(host, &mut topology, &Vantage::Host, &asked.name).await? {
             Ok(meaning) => Service::of(&topology, &asked.name, &meaning),
-            Err(miss) => return verified(Answer::new(json!({ "status": miss.status, "reason": miss.reason }))),
+            Err(miss) => return verified(miss.answer()),
         };
         let first = service.containers.first().copied();
         let owner = first.map(|first| topology.owner(first));
@@ -41,7 +41,7 @@ impl Tool for DescribeService {
             "network_mode": first.and_then(|first| network_mode(&topology, first)),
             "networks": owner.map(|owner| attachments(&topology, owner)),
             if service.is_seen { "listens_on" } else { "declared_ports" }: service.socket_names(),
-            "published": owner.map(|owner| words::ports(&owner.ports().into_iter().filter(|it| it.on_host().is_some()).collect::<Vec<_>>())),
+            "published": owner.map(|owner| words::ports(&published(owner))),
             "reachable_from": places(&topology, &service),
         }));
         verified(answer)

@@ -1,10 +1,11 @@
 //! Where a service answers from a vantage. `topology` reads the networks, `service` finds what a name means and what
-//! it listens on, and `route` holds Docker's rules.
+//! it listens on, and `rules` holds Docker's rules.
 
 mod check;
 mod describe;
 mod resolve;
 pub mod route;
+pub mod rules;
 pub mod service;
 mod target;
 pub mod topology;

@@ -2,7 +2,8 @@ use std::collections::BTreeMap;
 
 use quaymaster_model::docker::Container;
 
-use super::route::{Route, Status, route};
+use super::route::{Route, Status};
+use super::rules::route;
 use super::service::{Meaning, Service, host_processes, identity};
 use super::target::Asked;
 use super::topology::Topology;
@@ -33,22 +34,20 @@ impl Tool for ResolveService {
         let vantage = Vantage::find(host, &mut topology, &self.from_vantage).await?;
         let meaning =
             Meaning::read(host, &mut topology, vantage.as_ref().unwrap_or(&Vantage::Host), &asked.name).await?;
-        let candidates = meaning.as_ref().err().map(|miss| miss.candidates.clone()).unwrap_or_default();
-        topology.listen(host, &candidates[..candidates.len().min(MOST_CANDIDATES)]).await;
+        let mut candidates = meaning.as_ref().err().map(|miss| miss.candidates.clone()).unwrap_or_default();
+        candidates.truncate(MOST_CANDIDATES);
+        topology.listen(host, &candidates).await;
         let service = meaning.map(|meaning| Service::of(&topology, &asked.name, &meaning));
-        let candidates = candidates.iter().take(MOST_CANDIDATES).filter_map(|id| topology.inspected.get(id));
+        let candidates = candidates.iter().filter_map(|id| topology.inspected.get(id));
         let candidates: Vec<Service<'_>> = candidates.map(|one| Service::alone(&topology, one.name(), one)).collect();
-        let elsewhere = service.iter().chain(&candidates).flat_map(|service| places(&topology, service));
-        let elsewhere: Vec<Value> = elsewhere.collect();
+        let mut elsewhere: Vec<Value> =
+            service.iter().chain(&candidates).flat_map(|it| places(&topology, it)).collect();
         let (from, seen) = (vantage.as_ref().ok().map(ToString::to_string), service.as_ref().ok().map(|it| it.is_seen));
         let found = match (vantage, service) {
             (Ok(vantage), Ok(service)) => resolve(&topology, &vantage, &service, &asked),
             (Err(miss), _) | (_, Err(miss)) => miss,
         };
-        let elsewhere: Vec<Value> = elsewhere
-            .into_iter()
-            .filter(|row| found.status != Status::Resolved || row["vantage"] != json!(from))
-            .collect();
+        elsewhere.retain(|row| found.status != Status::Resolved || row["vantage"] != json!(from));
         verified(Answer::new(json!({
             "status": found.status,
             "address": found.addresses.first(),
@@ -79,8 +78,7 @@ pub fn places(topology: &Topology, service: &Service<'_>) -> Vec<Value> {
         ..*service
     };
     let owner = service.containers.first().map(|first| topology.owner(first));
-    let attached = owner.into_iter().flat_map(|owner| topology.attachments(owner));
-    let networks = attached.map(|it| Vantage::Network(it.network.name().to_owned()));
+    let networks = owner.into_iter().flat_map(|owner| topology.network_names(owner)).map(Vantage::Network);
     let row = |vantage: Vantage| {
         let found = route(topology, &vantage.standpoint(topology), &service);
         let addresses = if matches!(vantage, Vantage::Network(_)) && found.status == Status::UnresolvableName {
@@ -121,7 +119,7 @@ impl Tool for ListServices {
         let mut topology = Topology::read_all(host).await?;
         let vantage = match Vantage::find(host, &mut topology, &self.from_vantage).await? {
             Ok(vantage) => vantage,
-            Err(miss) => return verified(Answer::new(json!({ "status": miss.status, "reason": miss.reason }))),
+            Err(miss) => return verified(miss.answer()),
         };
         topology.listen_to_all(host).await;
         let from = vantage.standpoint(&topology);

@@ -9,8 +9,8 @@ use quaymaster_model::system::{Listener, Protocol};
 use quaymaster_text::nearest::nearest;
 
 use super::route::{Route, Status};
-use super::topology::{SWARM_SERVICE_LABEL, Topology};
-use super::vantage::Standpoint;
+use super::topology::{SWARM_SERVICE_LABEL, Topology, published};
+use super::vantage::{Standpoint, Vantage};
 use crate::prelude::*;
 
 /// Docker's name server, inside each container.
@@ -63,7 +63,7 @@ impl Meaning {
     pub async fn read(
         host: &dyn Host,
         topology: &mut Topology,
-        from: &super::vantage::Vantage,
+        from: &Vantage,
         name: &str,
     ) -> Result<Result<Self, Route>> {
         topology.inspect(host, &|one| is_called(one, name)).await?;
@@ -140,8 +140,7 @@ pub fn containers_called(topology: &Topology, from: &Standpoint<'_>, name: &str)
         Standpoint::Inside { networks, owner } => (&networks[..], *owner),
         Standpoint::Host | Standpoint::Outside => (&[][..], None),
     };
-    let links: Vec<(&str, &str)> =
-        asker.iter().flat_map(|it| topology.attachments(it)).flat_map(|it| it.links()).collect();
+    let links = topology.links(asker);
     let is_known = |one: &Container, is_near: bool| {
         let attachments = topology.attachments(one);
         let mut counted =
@@ -197,9 +196,9 @@ pub fn sockets(topology: &Topology, container: &Container) -> (Vec<Socket>, bool
     };
     let exposed = container.at("/Config/ExposedPorts").as_object().into_iter().flatten();
     let mut declared: Vec<(Protocol, u16)> = exposed.filter_map(|(port, _)| protocol_and_port(port)).collect();
-    let published = topology.owner(container).ports().into_iter().filter(|port| port.on_host().is_some());
+    let published = published(topology.owner(container));
     let published: Vec<(Protocol, u16)> =
-        published.filter_map(|it| Some((it.protocol.parse().ok()?, it.private_port))).collect();
+        published.iter().filter_map(|it| Some((it.protocol.parse().ok()?, it.private_port))).collect();
     declared.extend(published.iter().filter(|_| container.network_parent().is_none()));
     let own = topology.own_sockets.get(&container.id).filter(|own| !own.is_empty());
     let listeners = topology.listeners.get(&container.id);

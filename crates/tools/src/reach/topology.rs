@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use futures_util::future::try_join_all;
 use quaymaster_model::ContainerId;
-use quaymaster_model::docker::{ApiPath, Container, Listed, SERVICE_LABEL};
+use quaymaster_model::docker::{ApiPath, Container, Listed, Port, SERVICE_LABEL};
 use quaymaster_model::system::Listener;
 
 use crate::prelude::*;
@@ -167,6 +167,20 @@ impl Topology {
             .filter_map(|(name, endpoint)| Some(Attachment { network: self.networks.get(name)?, container, endpoint }));
         attached.filter(|it| !matches!(it.network.driver(), "host" | "null")).collect()
     }
+
+    pub fn network_names(&self, container: &Container) -> Vec<String> {
+        self.attachments(container).iter().map(|it| it.network.name().to_owned()).collect()
+    }
+
+    /// The other containers that it was linked to, each with the name that it has for them.
+    pub fn links<'a>(&'a self, container: Option<&'a Container>) -> Vec<(&'a str, &'a str)> {
+        container.iter().flat_map(|it| self.attachments(it)).flat_map(|it| it.links()).collect()
+    }
+}
+
+/// The ports that lead to it from the host.
+pub fn published(container: &Container) -> Vec<Port> {
+    container.ports().into_iter().filter(|port| port.on_host().is_some()).collect()
 }
 
 impl Network {
@@ -238,8 +252,7 @@ impl<'a> Attachment<'a> {
             .filter(|_| self.network.has_names())
     }
 
-    /// The other containers that it was linked to here, each with the name that it has for them.
-    pub fn links(&self) -> Vec<(&'a str, &'a str)> {
+    fn links(&self) -> Vec<(&'a str, &'a str)> {
         let own = each(&self.endpoint["Links"]).filter_map(Value::as_str);
         let legacy = self.container.words("/HostConfig/Links").filter(|_| !self.network.has_names());
         let link = |text: &'a str| {

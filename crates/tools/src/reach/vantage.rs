@@ -68,14 +68,9 @@ impl Vantage {
     }
 
     fn container(topology: &Topology, name: &str) -> Result<Self, Route> {
-        let only = |wanted: &dyn Fn(&Listed) -> bool| match topology
-            .listed
-            .iter()
-            .filter(|one| wanted(one))
-            .collect::<Vec<_>>()[..]
-        {
-            [one] => Some(one),
-            _ => None,
+        let only = |wanted: &dyn Fn(&Listed) -> bool| {
+            let mut found = topology.listed.iter().filter(|one| wanted(one));
+            found.next().filter(|_| found.next().is_none())
         };
         let found = only(&|one| one.name() == name.trim_start_matches('/'))
             .or_else(|| only(&|one| one.has_id_prefix(name)))
@@ -109,8 +104,10 @@ impl Vantage {
                 Some(one) if topology.owner(one).has_host_network() => Standpoint::Host,
                 found => {
                     let owner = found.map(|one| topology.owner(one));
-                    let attached = owner.into_iter().flat_map(|owner| topology.attachments(owner));
-                    Standpoint::Inside { networks: attached.map(|it| it.network.name().to_owned()).collect(), owner }
+                    Standpoint::Inside {
+                        networks: owner.map(|it| topology.network_names(it)).unwrap_or_default(),
+                        owner,
+                    }
                 }
             },
         }

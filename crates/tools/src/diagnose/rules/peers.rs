@@ -9,7 +9,8 @@ use crate::diagnose::mentions::{Mention, Source};
 use crate::diagnose::patient::Patient;
 use crate::diagnose::scope::meant_by;
 use crate::prelude::*;
-use crate::reach::route::{Route, Status, route};
+use crate::reach::route::{Route, Status};
+use crate::reach::rules::route;
 use crate::reach::service::{Service, Socket, identity, sockets};
 use crate::reach::vantage::Vantage;
 
