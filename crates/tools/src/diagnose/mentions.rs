@@ -71,6 +71,10 @@ pub struct Account {
 }
 
 impl Mention {
+    fn bare(source: Source, host: &str, port: Option<u16>) -> Self {
+        Self { source, host: host.to_owned(), port, is_web: false, account: None }
+    }
+
     pub fn is_loopback(&self) -> bool {
         matches!(self.host.as_str(), "localhost" | "127.0.0.1" | "[::1]" | "::1")
     }
@@ -95,13 +99,7 @@ pub fn in_settings(container: &Container) -> Vec<Mention> {
         let is_bare_host = !value.is_empty() && value.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
         if let Some(prefix) = prefix.filter(|_| is_bare_host) {
             let port = container.variable(&format!("{prefix}PORT")).and_then(|port| port.parse().ok());
-            found.push(Mention {
-                source,
-                host: value.to_owned(),
-                port: port.or(kind_port(prefix)),
-                is_web: false,
-                account: None,
-            });
+            found.push(Mention::bare(source, value, port.or(kind_port(prefix))));
         }
         found.retain(|mention| !mention.is_loopback() || !OWN_ADDRESS.is_match(name));
         for mention in found.iter_mut().filter(|it| it.account.is_none()) {
@@ -120,13 +118,7 @@ pub fn in_failure(line: &str) -> Vec<Mention> {
     let mut mentions = in_text(line, &Source::Log);
     if LOOKUP_FAILURE.is_match(line) {
         let words = line.split(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c)).filter(|word| word.len() > 1);
-        mentions.extend(words.map(|word| Mention {
-            source: Source::Log,
-            host: word.to_owned(),
-            port: None,
-            is_web: false,
-            account: None,
-        }));
+        mentions.extend(words.map(|word| Mention::bare(Source::Log, word, None)));
     }
     mentions
 }
@@ -180,7 +172,7 @@ fn kind_port(prefix: &str) -> Option<u16> {
     words.find_map(|word| usual_port(if word == "pg" { "postgres" } else { &word }).filter(|&port| port > 1024))
 }
 
-pub fn account_under(container: &Container, prefix: &str) -> Option<Account> {
+fn account_under(container: &Container, prefix: &str) -> Option<Account> {
     let under = |endings: &[&str]| {
         let mut names = endings.iter().map(|ending| format!("{prefix}{ending}"));
         names.find_map(|name| Some((container.variable(&name).filter(|it| !it.is_empty())?.to_owned(), name)))

@@ -86,7 +86,7 @@ pub async fn full_disks(
         of_host.iter().filter(|it| path::is_within(at, &it.mount)).map(|it| it.mount.as_str()).max_by_key(|it| it.len())
     };
     let mut disks: Vec<FullDisk> = Vec::new();
-    let mut add = |place: &Place, system: &FileSystem, users: Vec<String>| {
+    let mut add = |place: &Place, system: &FileSystem, mut users: Vec<String>| {
         let Some((measure, room, is_full)) = shortage(system) else { return };
         // One file system shows in the host and in each container that mounts it.
         match disks.iter_mut().find(|it| {
@@ -95,7 +95,8 @@ pub async fn full_disks(
                 && it.place.container.is_none()
         }) {
             Some(known) => {
-                known.users.extend(users.into_iter().filter(|user| !known.users.contains(user)).collect::<Vec<_>>())
+                users.retain(|user| !known.users.contains(user));
+                known.users.extend(users);
             }
             None => disks.push(FullDisk {
                 place: place.clone(),

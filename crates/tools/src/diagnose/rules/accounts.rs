@@ -44,16 +44,8 @@ fn offered(facts: &Facts, peer: &Container) -> Vec<(bool, Account)> {
         });
     let words = peer.words("/Args").flat_map(str::split_whitespace);
     let option = words.skip_while(|word| *word != "--requirepass").nth(1).filter(|it| !it.contains('$'));
-    let option = option.map(|it| {
-        (
-            true,
-            Account {
-                holder: "--requirepass".to_owned(),
-                user: None,
-                password: it.trim_matches(['"', '\'']).to_owned(),
-            },
-        )
-    });
+    let option = option.map(|it| it.trim_matches(['"', '\'']).to_owned());
+    let option = option.map(|password| (true, Account { holder: "--requirepass".to_owned(), user: None, password }));
     in_variables.chain(option).collect()
 }
 

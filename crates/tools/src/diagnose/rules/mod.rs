@@ -64,10 +64,8 @@ pub fn apply(facts: &Facts) -> Vec<Finding> {
         let mut behind: Vec<&ContainerId> = facts.links.behind(&patient.container.id).into_iter().collect();
         behind.retain(|id| broken.contains(id));
         finding.depth = behind.len();
-        if let Some(cause) = behind
-            .first()
-            .and_then(|id| facts.topology.inspected.get(*id))
-            .filter(|_| finding.cause >= Cause::StartFailed)
+        if finding.cause >= Cause::StartFailed
+            && let Some(cause) = behind.first().and_then(|id| facts.topology.inspected.get(*id))
         {
             finding.problem += &format!(" It needs {}: mend that first.", cause.name());
         }

@@ -26,6 +26,7 @@ const LARGE_LOG_BYTES: u64 = 100 << 20;
 /// A smaller log counts if it would be large within a day.
 const SMALL_LOG_BYTES: u64 = 4 << 20;
 const MOST_LOGS_NAMED: usize = 5;
+const MADE_BY_DOCKER: &str = "Docker makes one for a missing source.";
 
 static IS_ABOUT_FILES: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(?i)file|director|folder|path|config|found|missing|empty|open|read|writ|load|creat|permi|denied|/[a-z]")
@@ -57,24 +58,42 @@ pub fn empty_bind_source(facts: &Facts, patient: &Patient) -> Option<Finding> {
     patient.mounts.iter().filter(|mount| mount.is_bind).find_map(|mount| {
         let (source, target) = (&mount.source, &mount.target);
         let complaint = patient.failure_with(|line| names_path(line, target) || names_path(line, source));
-        let is_file = looks_like_file(target) || looks_like_file(source) || complaint.is_some_and(|it| it.to_lowercase().contains("a directory"));
+        let is_file = looks_like_file(target)
+            || looks_like_file(source)
+            || complaint.is_some_and(|it| it.to_lowercase().contains("a directory"));
         let is_missed = complaint.is_some_and(|line| !IS_DENIED.is_match(line) && !IS_OUT_OF_SPACE.is_match(line));
         let is_empty = mount.sample().is_some_and(|it| it.is_empty_folder);
         let (problem, fix) = match (mount.is_gone, is_empty) {
-            (true, _) => (format!("{source}, which is mounted at {target}, is gone from the host."), format!("Put it back, then {restart}")),
+            (true, _) => (
+                format!("{source}, which is mounted at {target}, is gone from the host."),
+                format!("Put it back, then {restart}"),
+            ),
             (_, true) if is_file => {
-                let (remove, write) = (json!({ "path": source, "as_root": true }), json!({ "file_path": source, "content": null }));
-                let fix = format!("{}, {}, then {}", facts.call("file_delete", remove), facts.call("file_write", write), facts.recreate(&patient.container));
-                (format!("{source} is an empty folder, where {target} should be a file. Docker makes one for a missing source."), fix)
+                let (remove, write) =
+                    (json!({ "path": source, "as_root": true }), json!({ "file_path": source, "content": null }));
+                let fix = format!(
+                    "{}, {}, then {}",
+                    facts.call("file_delete", remove),
+                    facts.call("file_write", write),
+                    facts.recreate(&patient.container)
+                );
+                (format!("{source} is an empty folder, where {target} should be a file. {MADE_BY_DOCKER}"), fix)
             }
             (_, true) if !mount.is_writable || is_missed => {
-                let fix = format!("Put its files there, then {restart}; or {}", facts.reconfigure(&patient.container, "mend the path"));
-                (format!("{source}, mounted at {target}, is an empty folder. Docker makes one for a missing source."), fix)
+                let fix = format!(
+                    "Put its files there, then {restart}; or {}",
+                    facts.reconfigure(&patient.container, "mend the path")
+                );
+                (format!("{source}, mounted at {target}, is an empty folder. {MADE_BY_DOCKER}"), fix)
             }
             _ => return None,
         };
         let is_fault = (is_empty && is_file) || complaint.is_some() || (may_ail_for_files(patient) && !mount.is_gone);
-        Some(Finding::new(Cause::EmptyBindSource, patient.name(), problem, fix).shown_by(complaint).warning_unless(is_fault))
+        Some(
+            Finding::new(Cause::EmptyBindSource, patient.name(), problem, fix)
+                .shown_by(complaint)
+                .warning_unless(is_fault),
+        )
     })
 }
 
