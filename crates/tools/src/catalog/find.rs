@@ -27,13 +27,10 @@ pub struct FindTools {
     query: String,
 }
 
-impl Tool for FindTools {
-    const NAME: &'static str = "find_tools";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::Server;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core];
+tool!(FindTools, "find_tools", Read, Server, [Core]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl FindTools {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
         let catalog = cx.server.catalog();
         let found: Vec<Value> = search(catalog, &self.query)
             .into_iter()
@@ -42,7 +39,7 @@ impl Tool for FindTools {
             .map(|(rank, tool)| describe(tool, rank < MOST_EXPLAINED))
             .collect();
         let all = found.is_empty().then(|| catalog.iter().map(|tool| tool.name).collect::<Vec<_>>());
-        Ok(Answer::new(json!({ "tools": found, "all_tools": all })).rest("Try other words.").into())
+        Ok(Answer::new(json!({ "tools": found, "all_tools": all })).rest("Try other words."))
     }
 }
 

@@ -26,15 +26,12 @@ pub struct CheckProcess {
     limit: Option<u32>,
 }
 
-impl Tool for CheckProcess {
-    const NAME: &'static str = "check_process";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::Server;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Sandbox];
+tool!(CheckProcess, "check_process", Read, Server, [Sandbox]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl CheckProcess {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
         let watch = Watch { page: page(self.offset, self.limit), ..Watch::seconds(self.wait_seconds) };
-        Ok(cx.server.report(&self.process_id, watch).await?.into())
+        cx.server.report(&self.process_id, watch).await
     }
 }
 
@@ -55,14 +52,10 @@ fn yes() -> bool {
     true
 }
 
-impl Tool for SendInput {
-    const NAME: &'static str = "send_input";
-    const EFFECT: Effect = Effect::Destructive;
-    const REACH: Reach = Reach::Server;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Sandbox, Toolset::Server];
-    const OPEN_WORLD: bool = true;
+tool!(SendInput, "send_input", Destructive, Server, [Core, Sandbox, Server], OPEN_WORLD);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl SendInput {
+    async fn run(self, cx: &Context<'_>) -> Result<Plan> {
         check(&self.input, "input", LONGEST_INPUT)?;
         let operation = cx.server.operation(&self.process_id).await?;
         let process = operation.id;
@@ -83,7 +76,7 @@ impl Tool for SendInput {
         let undo = Undo::impossible("input cannot be taken back");
         let plan = Plan::new(&operation.host, Subject::Process(process.clone()), summary, undo);
         let action = Action::Input { process, place: job.place, job: job.name, text, then_close: self.eof };
-        Ok(plan.with(Step { action, hazards }).into())
+        Ok(plan.with(Step { action, hazards }))
     }
 }
 

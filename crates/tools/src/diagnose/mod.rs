@@ -19,14 +19,10 @@ pub struct Diagnose {
     name: Option<String>,
 }
 
-impl Tool for Diagnose {
-    const NAME: &'static str = "diagnose";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::Fleet;
-    const TOOLSETS: &'static [Toolset] =
-        &[Toolset::Core, Toolset::Reach, Toolset::Docker, Toolset::Stacks, Toolset::Server];
+tool!(Diagnose, "diagnose", Read, Fleet, [Core, Reach, Docker, Stacks, Server]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl Diagnose {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
         let (host, name) = (cx.host()?, given(&self.name));
         let (facts, services) = tokio::join!(Facts::gather(cx, name), host.services());
         let (services, named_host) = (services.unwrap_or_default(), (cx.server.hosts().len() > 1).then(|| host.name()));
@@ -35,9 +31,9 @@ impl Tool for Diagnose {
         if !meant.is_empty() {
             let findings: Vec<_> = meant.iter().filter_map(|service| swarm::examine(named_host, service)).collect();
             if findings.is_empty() {
-                return Ok(Answer::new(json!({ "healthy": "all its tasks run.", "findings": [] })).into());
+                return Ok(Answer::new(json!({ "healthy": "all its tasks run.", "findings": [] })));
             }
-            return Ok(finding::report(findings, &cx.server.masker()).into());
+            return Ok(finding::report(findings, &cx.server.masker()));
         }
         let facts = facts?;
         let mut findings = rules::apply(&facts);
@@ -53,8 +49,8 @@ impl Tool for Diagnose {
         if findings.is_empty() {
             let gaps = unchecked.map(|gaps| format!(" Not checked: {gaps}.")).unwrap_or_default();
             let line = format!("nothing wrong found in {}.{gaps}", facts.extent());
-            return Ok(Answer::new(json!({ "healthy": line, "findings": [] })).into());
+            return Ok(Answer::new(json!({ "healthy": line, "findings": [] })));
         }
-        Ok(finding::report(findings, &cx.server.masker()).with("not_checked", unchecked).into())
+        Ok(finding::report(findings, &cx.server.masker()).with("not_checked", unchecked))
     }
 }

@@ -39,13 +39,10 @@ pub struct GetLogs {
     raw: bool,
 }
 
-impl Tool for GetLogs {
-    const NAME: &'static str = "get_logs";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::Fleet;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks, Toolset::Docker];
+tool!(GetLogs, "get_logs", Read, Fleet, [Core, Stacks, Docker]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl GetLogs {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
         let host = cx.host()?;
         let Self { ref since, ref until, ref grep, level, tail, raw, .. } = self;
         let query = Filters { since, until, grep, level, tail, raw }.query(host.engine().await?.now)?;
@@ -88,11 +85,9 @@ impl Tool for GetLogs {
         let cut: Vec<&str> = report.cut.as_deref().into_iter().chain(extent.remark()).collect();
         let answer =
             json!({ "text": text, "cut": cut.join(" "), "unread": problems, "note": self.namesake(&containers) });
-        Ok(Answer::new(answer).rest("Narrow it with since, until, grep or level.").into())
+        Ok(Answer::new(answer).rest("Narrow it with since, until, grep or level."))
     }
-}
 
-impl GetLogs {
     async fn containers(&self, host: &dyn Host) -> Result<Vec<Container>> {
         if self.name.trim() == "*" {
             let all = host.containers().await?;

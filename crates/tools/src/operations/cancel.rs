@@ -9,14 +9,10 @@ pub struct CancelOperation {
     pub id: OperationId,
 }
 
-impl Tool for CancelOperation {
-    const NAME: &'static str = "cancel_operation";
-    const EFFECT: Effect = Effect::Change;
-    const REACH: Reach = Reach::Server;
-    const TOOLSETS: &'static [Toolset] =
-        &[Toolset::Core, Toolset::Stacks, Toolset::Docker, Toolset::Sandbox, Toolset::Server];
+tool!(CancelOperation, "cancel_operation", Change, Server, [Core, Stacks, Docker, Sandbox, Server]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl CancelOperation {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         let operation = cx.server.operation(&self.id).await?;
         let id = operation.id;
         if operation.state.is_final() {

@@ -28,13 +28,10 @@ struct Row {
     undone_by: Option<OperationId>,
 }
 
-impl Tool for ListOperations {
-    const NAME: &'static str = "list_operations";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::Server;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks];
+tool!(ListOperations, "list_operations", Read, Server, [Core, Stacks]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl ListOperations {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
         let filter =
             OperationFilter { stack: given(&self.stack).map(str::to_owned), state: self.state, limit: self.limit };
         let (now, several_hosts) = (Timestamp::now(), cx.server.hosts().len() > 1);
@@ -48,7 +45,7 @@ impl Tool for ListOperations {
             error: operation.error.map(|error| error.code),
             undone_by: operation.undone_by,
         });
-        Ok(Answer::table("operations", rows.collect::<Vec<_>>()).rest("Filter by stack or state.").into())
+        Ok(Answer::table("operations", rows.collect::<Vec<_>>()).rest("Filter by stack or state."))
     }
 }
 
@@ -62,18 +59,11 @@ pub struct GetOperation {
     offset: Option<u32>,
 }
 
-impl Tool for GetOperation {
-    const NAME: &'static str = "get_operation";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::Server;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks, Toolset::Docker];
+tool!(GetOperation, "get_operation", Read, Server, [Core, Stacks, Docker]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
-        Ok(cx
-            .server
-            .report(&self.id, Watch { page: page(self.offset, None), ..Watch::seconds(self.wait_seconds) })
-            .await?
-            .into())
+impl GetOperation {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
+        cx.server.report(&self.id, Watch { page: page(self.offset, None), ..Watch::seconds(self.wait_seconds) }).await
     }
 }
 

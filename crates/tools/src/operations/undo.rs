@@ -10,14 +10,10 @@ pub struct UndoOperation {
     id: OperationId,
 }
 
-impl Tool for UndoOperation {
-    const NAME: &'static str = "undo_operation";
-    const EFFECT: Effect = Effect::Destructive;
-    const REACH: Reach = Reach::Server;
-    const TOOLSETS: &'static [Toolset] =
-        &[Toolset::Core, Toolset::Stacks, Toolset::Docker, Toolset::Sandbox, Toolset::Server];
+tool!(UndoOperation, "undo_operation", Destructive, Server, [Core, Stacks, Docker, Sandbox, Server]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl UndoOperation {
+    async fn run(self, cx: &Context<'_>) -> Result<Outcome> {
         let operation = cx.server.operation(&self.id).await?;
         let id = &operation.id;
         let cannot = |reason: &str, next: &str| {

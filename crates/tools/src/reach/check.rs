@@ -35,14 +35,10 @@ struct Made {
     obstacle: Option<String>,
 }
 
-impl Tool for CheckReachable {
-    const NAME: &'static str = "check_reachable";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::OneHost;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Reach];
-    const OPEN_WORLD: bool = true;
+tool!(CheckReachable, "check_reachable", Read, OneHost, [Core, Reach], OPEN_WORLD);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl CheckReachable {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
         let (host, asked) = (cx.host()?, Asked::parse(&self.name_or_url)?);
         // A server's headers can repeat what its container was given.
         let (topology, ()) = tokio::join!(Topology::read(host), host.learn_secrets());

@@ -17,13 +17,10 @@ pub struct DescribeService {
     name: String,
 }
 
-impl Tool for DescribeService {
-    const NAME: &'static str = "describe_service";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::OneHost;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Reach];
+tool!(DescribeService, "describe_service", Read, OneHost, [Reach]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl DescribeService {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
         let (host, asked) = (cx.host()?, Asked::parse(&self.name)?);
         let mut topology = Topology::read(host).await?;
         let service = match Meaning::read(host, &mut topology, &Vantage::Host, &asked.name).await? {
@@ -67,13 +64,10 @@ fn attachments(topology: &Topology, container: &Container) -> Vec<Value> {
 #[derive(Deserialize, JsonSchema)]
 pub struct ListNetworks {}
 
-impl Tool for ListNetworks {
-    const NAME: &'static str = "list_networks";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::Fleet;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Reach, Toolset::Docker];
+tool!(ListNetworks, "list_networks", Read, Fleet, [Reach, Docker]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl ListNetworks {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
         let topology = Topology::read_all(cx.host()?).await?;
         topology.require_engine()?;
         let mut members: std::collections::HashMap<&str, Vec<&str>> = Default::default();
@@ -107,13 +101,10 @@ impl Tool for ListNetworks {
 #[derive(Deserialize, JsonSchema)]
 pub struct Whoami {}
 
-impl Tool for Whoami {
-    const NAME: &'static str = "whoami";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::Fleet;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Reach];
+tool!(Whoami, "whoami", Read, Fleet, [Reach]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl Whoami {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
         let host = cx.host()?;
         let mut topology = Topology::read(host).await?;
         let vantage = Vantage::find(host, &mut topology, "self").await?.map_err(|miss| {

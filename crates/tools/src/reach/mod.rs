@@ -27,6 +27,6 @@ pub fn tools() -> Vec<Definition> {
     ]
 }
 
-fn verified(answer: Answer) -> Result<Outcome> {
-    Ok(answer.with("verified_at", format!("{:.0}", jiff::Timestamp::now())).into())
+fn verified(answer: Answer) -> Result<Answer> {
+    Ok(answer.with("verified_at", format!("{:.0}", jiff::Timestamp::now())))
 }

@@ -22,13 +22,10 @@ pub struct ResolveService {
     from_vantage: String,
 }
 
-impl Tool for ResolveService {
-    const NAME: &'static str = "resolve_service";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::OneHost;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Reach];
+tool!(ResolveService, "resolve_service", Read, OneHost, [Core, Reach]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl ResolveService {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
         let (host, asked) = (cx.host()?, Asked::parse(&self.name)?);
         let mut topology = Topology::read(host).await?;
         let vantage = Vantage::find(host, &mut topology, &self.from_vantage).await?;
@@ -108,13 +105,10 @@ fn own_vantage() -> String {
     "self".to_owned()
 }
 
-impl Tool for ListServices {
-    const NAME: &'static str = "list_services";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::Fleet;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Reach];
+tool!(ListServices, "list_services", Read, Fleet, [Reach]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl ListServices {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
         let host = cx.host()?;
         let mut topology = Topology::read_all(host).await?;
         let vantage = match Vantage::find(host, &mut topology, &self.from_vantage).await? {

@@ -7,14 +7,11 @@ use crate::prelude::*;
 #[derive(Deserialize, JsonSchema)]
 pub struct ListHosts {}
 
-impl Tool for ListHosts {
-    const NAME: &'static str = "list_hosts";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::Server;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Docker, Toolset::Server];
+tool!(ListHosts, "list_hosts", Read, Server, [Core, Docker, Server]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
-        Ok(Answer::table("hosts", standings(cx).await).rest("get_system_info takes any host's name.").into())
+impl ListHosts {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
+        Ok(Answer::table("hosts", standings(cx).await).rest("get_system_info takes any host's name."))
     }
 }
 

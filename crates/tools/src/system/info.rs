@@ -7,13 +7,10 @@ use crate::prelude::*;
 #[derive(Deserialize, JsonSchema)]
 pub struct GetSystemInfo {}
 
-impl Tool for GetSystemInfo {
-    const NAME: &'static str = "get_system_info";
-    const EFFECT: Effect = Effect::Read;
-    const REACH: Reach = Reach::Fleet;
-    const TOOLSETS: &'static [Toolset] = &[Toolset::Core, Toolset::Stacks, Toolset::Docker, Toolset::Server];
+tool!(GetSystemInfo, "get_system_info", Read, Fleet, [Core, Stacks, Docker, Server]);
 
-    async fn call(self, cx: &Context<'_>) -> Result<Outcome> {
+impl GetSystemInfo {
+    async fn run(self, cx: &Context<'_>) -> Result<Answer> {
         let host = cx.host()?;
         let engine = async {
             let info = Value::Object(host.json(&ApiPath::new(["info"])).await?);
@@ -38,8 +35,7 @@ impl Tool for GetSystemInfo {
             .with("shell_problem", shell_problem.map(|error| error.to_string()))
             .with("docker", docker)
             .with("stacks", stacks)
-            .with("quaymaster", env!("CARGO_PKG_VERSION"))
-            .into())
+            .with("quaymaster", env!("CARGO_PKG_VERSION")))
     }
 }
 
