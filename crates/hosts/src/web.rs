@@ -22,6 +22,7 @@ use url::{Position, Url};
 use crate::tls::{connector, system_roots};
 use crate::trace::Trace;
 
+pub(crate) const AGENT: &str = concat!("quaymaster/", env!("CARGO_PKG_VERSION"));
 const CONNECT_DEADLINE: Duration = Duration::from_secs(6);
 const DEADLINE: Duration = Duration::from_secs(10);
 /// Shorter than Node's, which closes an idle connection after five seconds.
@@ -91,7 +92,7 @@ impl Web {
         let client = self.client.get_or_try_init(|| self.make_client()).await?;
         let (mut request, began) = (request.map(Full::new), Instant::now());
         let (method, headers) = (request.method().clone(), request.headers_mut());
-        headers.insert(header::USER_AGENT, HeaderValue::from_static(concat!("quaymaster/", env!("CARGO_PKG_VERSION"))));
+        headers.insert(header::USER_AGENT, HeaderValue::from_static(AGENT));
         if let Some(login) = self.login() {
             headers.entry(header::AUTHORIZATION).or_insert(login);
         }
@@ -107,18 +108,10 @@ impl Web {
     }
 
     pub(crate) async fn body(&self, response: Response<Incoming>, most: usize) -> Result<Bytes> {
-        let count = Trace::counter(&response);
-        match Limited::new(response.into_body(), most).collect().await.map(|body| body.to_bytes()) {
-            Ok(body) => {
-                count(body.len());
-                Ok(body)
-            }
-            Err(cause) if cause.is::<LengthLimitError>() => {
-                let message = format!("{} sent more than {} MiB.", self.name, most >> 20);
-                Err(Error::new(Code::TooLarge, message, "Ask for less at a time."))
-            }
-            Err(cause) => Err(self.broken(&*cause)),
-        }
+        whole_body(response, most).await.map_err(|cause| self.broken(&*cause))?.ok_or_else(|| {
+            let message = format!("{} sent more than {} MiB.", self.name, most >> 20);
+            Error::new(Code::TooLarge, message, "Ask for less at a time.")
+        })
     }
 
     async fn make_client(&self) -> Result<legacy::Client<HttpsConnector<HttpConnector>, Full<Bytes>>> {
@@ -146,5 +139,18 @@ impl Web {
     fn failure(&self, what: &str) -> Error {
         let next = "Check that it runs, and its address in the settings. SSL_CERT_FILE names a private authority.";
         Error::new(Code::WebUnavailable, format!("{} ({}) {what}.", self.name, self.address), next)
+    }
+}
+
+/// None if it is longer than `most`.
+pub(crate) async fn whole_body(
+    response: Response<Incoming>,
+    most: usize,
+) -> Result<Option<Bytes>, Box<dyn std::error::Error + Send + Sync>> {
+    let count = Trace::counter(&response);
+    match Limited::new(response.into_body(), most).collect().await {
+        Ok(body) => Ok(Some(body.to_bytes()).inspect(|body| count(body.len()))),
+        Err(cause) if cause.is::<LengthLimitError>() => Ok(None),
+        Err(cause) => Err(cause),
     }
 }

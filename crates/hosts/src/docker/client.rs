@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use futures_util::future::OptionFuture;
 use futures_util::{StreamExt, TryStreamExt};
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper::upgrade::Upgraded;
 use hyper::{Method, Request, Response, StatusCode, header};
@@ -21,6 +21,7 @@ use super::bridge::{Bridge, SHARED_CONNECTIONS};
 use super::version::ApiVersion;
 use super::{Endpoint, refusal};
 use crate::trace::{Trace, shape};
+use crate::web::whole_body;
 
 const PING_DEADLINE: Duration = Duration::from_secs(6);
 pub const READ_DEADLINE: Duration = Duration::from_secs(30);
@@ -228,18 +229,11 @@ impl Client {
     }
 
     pub async fn body(&self, response: Response<Incoming>) -> Result<Bytes> {
-        let count = Trace::counter(&response);
-        match Limited::new(response.into_body(), LARGEST_BODY).collect().await.map(|body| body.to_bytes()) {
-            Ok(body) => {
-                count(body.len());
-                Ok(body)
-            }
-            Err(cause) if cause.is::<LengthLimitError>() => {
-                let message = format!("Docker on {} sent more than {} MiB.", self.host, LARGEST_BODY >> 20);
-                Err(Error::new(Code::TooLarge, message, "Ask for less at a time."))
-            }
-            Err(cause) => Err(refusal::unreachable(&self.host, &self.endpoint, &*cause)),
-        }
+        let body = whole_body(response, LARGEST_BODY).await;
+        body.map_err(|cause| refusal::unreachable(&self.host, &self.endpoint, &*cause))?.ok_or_else(|| {
+            let message = format!("Docker on {} sent more than {} MiB.", self.host, LARGEST_BODY >> 20);
+            Error::new(Code::TooLarge, message, "Ask for less at a time.")
+        })
     }
 
     pub async fn within<T>(&self, deadline: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {

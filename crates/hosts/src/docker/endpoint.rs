@@ -1,7 +1,6 @@
 //! Opens byte streams to an engine.
 
 use std::path::{Path, PathBuf};
-use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -23,7 +22,7 @@ use tokio_rustls::rustls::{ClientConfig, RootCertStore};
 
 use super::bridge::Bridge;
 use super::{Locator, discover};
-use crate::Address;
+use crate::{Address, Pipe};
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 
@@ -43,7 +42,7 @@ pub trait Duplex: AsyncRead + AsyncWrite + Send {}
 
 impl<T: AsyncRead + AsyncWrite + Send> Duplex for T {}
 
-impl Connection for Pin<Box<dyn Duplex>> {
+impl Connection for Pipe {
     fn connected(&self) -> Connected {
         Connected::new()
     }
@@ -75,7 +74,7 @@ impl Endpoint {
         if let Self::Bridge(bridge) = self { Some(bridge) } else { None }
     }
 
-    async fn open(&self) -> io::Result<Pin<Box<dyn Duplex>>> {
+    async fn open(&self) -> io::Result<Pipe> {
         match self {
             // Its steps have deadlines of their own.
             Self::Bridge(bridge) => bridge.open().await.map_err(io::Error::other),
@@ -86,7 +85,7 @@ impl Endpoint {
         }
     }
 
-    async fn open_tcp(host: &str, port: u16, tls: Option<&Path>) -> io::Result<Pin<Box<dyn Duplex>>> {
+    async fn open_tcp(host: &str, port: u16, tls: Option<&Path>) -> io::Result<Pipe> {
         // Read for each connection, so that renewed certificates need no restart.
         let connector = tls.map(tls_connector).transpose()?;
         let stream = TcpStream::connect((host, port)).await?;
@@ -123,7 +122,7 @@ fn tls_connector(folder: &Path) -> io::Result<TlsConnector> {
 }
 
 impl tower_service::Service<Uri> for Endpoint {
-    type Response = TokioIo<Pin<Box<dyn Duplex>>>;
+    type Response = TokioIo<Pipe>;
     type Error = io::Error;
     type Future = BoxFuture<'static, io::Result<Self::Response>>;
 

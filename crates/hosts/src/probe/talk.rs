@@ -15,6 +15,7 @@ use tokio::time::timeout;
 
 use super::certificate;
 use crate::Pipe;
+use crate::web::AGENT;
 
 const ANSWER_DEADLINE: Duration = Duration::from_secs(5);
 /// For a service that may not speak HTTP at all, and then may wait for more.
@@ -107,7 +108,7 @@ fn request(method: Method, target: &Target, is_mcp: bool) -> hyper::http::reques
         .method(method)
         .uri(&target.path)
         .header(HOST, authority.strip_suffix(usual_port).unwrap_or(&authority))
-        .header(USER_AGENT, concat!("quaymaster/", env!("CARGO_PKG_VERSION")));
+        .header(USER_AGENT, AGENT);
     match is_mcp {
         true => head.header(ACCEPT, "application/json, text/event-stream").header(CONTENT_TYPE, "application/json"),
         false => head.header(ACCEPT, "*/*"),

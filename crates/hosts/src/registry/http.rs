@@ -4,7 +4,7 @@ use std::error::Error as _;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use http_body_util::Full;
 use hyper::header::{self, AsHeaderName, HeaderMap, HeaderValue};
 use hyper::{Method, StatusCode};
 use hyper_util::client::legacy;
@@ -17,6 +17,7 @@ use url::Url;
 use super::dial::Dialer;
 use super::refusal::{self, authority};
 use crate::trace::{Trace, shape};
+use crate::web::{AGENT, whole_body};
 
 const DEADLINE: Duration = Duration::from_secs(30);
 const LARGEST_BODY: usize = 8 << 20;
@@ -98,7 +99,7 @@ impl Http {
                 .method(&request.method)
                 .uri(url.as_str())
                 .header(header::ACCEPT, ACCEPTED)
-                .header(header::USER_AGENT, concat!("quaymaster/", env!("CARGO_PKG_VERSION")));
+                .header(header::USER_AGENT, AGENT);
             if let Some(authorization) = request.authorization.as_ref().filter(|_| is_own) {
                 head = head.header(header::AUTHORIZATION, authorization);
             }
@@ -120,17 +121,10 @@ impl Http {
             cause.downcast_ref::<Error>().cloned().unwrap_or_else(|| refusal::unreachable(authority(&url), cause))
         })?;
         Trace::attach(&mut response, "registry", &request.method, || shape(url.path()), began);
-        let count = Trace::counter(&response);
-        let (head, body) = response.into_parts();
-        let body = Limited::new(body, LARGEST_BODY).collect().await.map_err(|cause| {
-            if cause.is::<LengthLimitError>() {
-                refusal::odd(&url, &format!("sent more than {} MiB", LARGEST_BODY >> 20))
-            } else {
-                refusal::unreachable(authority(&url), cause)
-            }
-        })?;
-        let body = body.to_bytes();
-        count(body.len());
-        Ok(Reply { url, status: head.status, headers: head.headers, body })
+        let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
+        let body = whole_body(response, LARGEST_BODY).await;
+        let body = body.map_err(|cause| refusal::unreachable(authority(&url), cause))?;
+        let body = body.ok_or_else(|| refusal::odd(&url, &format!("sent more than {} MiB", LARGEST_BODY >> 20)))?;
+        Ok(Reply { url, status, headers, body })
     }
 }
