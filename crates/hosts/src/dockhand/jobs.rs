@@ -12,12 +12,12 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
 use super::replies::{events, is_stream, kept, unwritable};
-use super::{Client, Credentials, JSON, READ_DEADLINE};
+use super::{Client, Credentials, ONLY_JSON, READ_DEADLINE};
 use crate::images::Progress;
 
 /// Anything but plain JSON has a long call answer with a job.
 const EITHER: [(&str, &str); 1] = [("accept", "application/json, text/event-stream")];
-const DEADLINE: Duration = Duration::from_secs(2 * 3600);
+const DEADLINE: Duration = Duration::from_hours(2);
 /// An update of Dockhand's own stack takes it away for a while.
 const LONGEST_ABSENCE: Duration = Duration::from_secs(120);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
@@ -64,29 +64,14 @@ impl Client {
         let (request, began) = (Request::get("/api/jobs/{id}", &[job]), Instant::now());
         let (mut pause, mut heard) = (Duration::from_millis(20), began);
         while began.elapsed() < DEADLINE {
-            let look = async { self.decode(self.exchange(&request, &[("accept", JSON)]).await?).await };
-            match self.within(READ_DEADLINE, Changed::Unknown, look).await {
-                Ok(mut now) => {
-                    let (result, lines) =
-                        (now["result"].take(), now["lines"].as_array().map_or(&[][..], Vec::as_slice));
-                    if !matches!(now["status"].as_str(), Some("running" | "pending" | "queued")) {
-                        let result =
-                            Some(result).filter(|it| !it.is_null()).or_else(|| lines.iter().rev().find_map(result_in));
-                        let result = result.or_else(|| now["error"].as_str().map(|cause| json!({ "error": cause })));
-                        let result = self.judge(result.unwrap_or_default(), lines)?;
-                        return if now["status"] == "done" {
-                            Ok(result)
-                        } else {
-                            Err(unknown(&format!(
-                                "Dockhand's job ended as {}: {}.",
-                                now["status"],
-                                words_of(&result).unwrap_or_default()
-                            )))
-                        };
+            match self.within(READ_DEADLINE, Changed::Unknown, self.fetch(&request)).await {
+                Ok(now) if matches!(now["status"].as_str(), Some("running" | "pending" | "queued")) => {
+                    if let Some(line) = lines_of(&now).last() {
+                        tell(line, progress);
                     }
-                    lines.last().into_iter().for_each(|line| tell(line, progress));
                     heard = Instant::now();
                 }
+                Ok(ended) => return self.conclude(ended),
                 Err(error) if error.code == Code::NotFound => {
                     return Err(unknown("Dockhand has forgotten the job, as it does when it restarts."));
                 }
@@ -101,12 +86,20 @@ impl Client {
         Err(unknown("Dockhand's job has not ended after two hours."))
     }
 
+    fn conclude(&self, mut job: Value) -> Result<Value> {
+        let (result, lines) = (job["result"].take(), lines_of(&job));
+        let result = Some(result).filter(|it| !it.is_null()).or_else(|| lines.iter().rev().find_map(result_in));
+        let result = result.or_else(|| job["error"].as_str().map(|cause| json!({ "error": cause })));
+        let result = self.judge(result.unwrap_or_default(), lines)?;
+        if job["status"] == "done" {
+            return Ok(result);
+        }
+        Err(unknown(&format!("Dockhand's job ended as {}: {}.", job["status"], words_of(&result).unwrap_or_default())))
+    }
+
     fn judge(&self, result: Value, lines: &[Value]) -> Result<Value> {
         let result = self.noted(result);
-        let parts = lines
-            .iter()
-            .map(|line| line.get("data").unwrap_or(line))
-            .chain(result["results"].as_array().into_iter().flatten());
+        let parts = lines.iter().map(data_of).chain(result["results"].as_array().into_iter().flatten());
         let named = |part: &Value| {
             let name = ["name", "containerName"].iter().find_map(|field| part[field].as_str());
             Some(format!("{}{}", name.map(|name| format!("{name}: ")).unwrap_or_default(), failure_in(part)?))
@@ -125,19 +118,18 @@ impl Client {
     async fn make_credential(&self, request: &Request) -> Result<Value> {
         // Made first, since Dockhand shows a credential only once.
         let mut file = self.private_file("credential", "json")?;
-        let response =
-            match (self.exchange(request, &[("accept", JSON)]).await, &self.login.credentials, request.body.clone()) {
-                // A local user confirms a new API token with their password.
-                (Err(error), Credentials::Password { password, .. }, Some(mut body @ Value::Object(_)))
-                    if request.template == "/api/auth/tokens"
-                        && error.changed == Changed::No
-                        && error.message.to_lowercase().contains("password") =>
-                {
-                    body["password"] = password.expose().into();
-                    self.exchange(&request.clone().with_body(body), &[("accept", JSON)]).await?
-                }
-                (response, ..) => response?,
-            };
+        let response = match (self.exchange(request, &ONLY_JSON).await, &self.login.credentials, request.body.clone()) {
+            // A local user confirms a new API token with their password.
+            (Err(error), Credentials::Password { password, .. }, Some(mut body @ Value::Object(_)))
+                if request.template == "/api/auth/tokens"
+                    && error.changed == Changed::No
+                    && error.message.to_lowercase().contains("password") =>
+            {
+                body["password"] = password.expose().into();
+                self.exchange(&request.clone().with_body(body), &ONLY_JSON).await?
+            }
+            (response, ..) => response?,
+        };
         let made = self.judge(self.decode(response).await?, &[])?;
         writeln!(file, "{made:#}")
             .and_then(|()| file.as_file().sync_all())
@@ -149,7 +141,7 @@ impl Client {
 }
 
 fn result_in(line: &Value) -> Option<Value> {
-    let (event, data) = (line["event"].as_str(), line.get("data").unwrap_or(line));
+    let (event, data) = (line["event"].as_str(), data_of(line));
     match event {
         Some("error") => {
             Some(json!({ "success": false, "error": words_of(data).or(data.as_str().map(str::to_owned)) }))
@@ -160,12 +152,17 @@ fn result_in(line: &Value) -> Option<Value> {
 }
 
 fn tell(line: &Value, progress: Progress<'_>) {
-    let data = line.get("data").unwrap_or(line);
-    ["message", "status"]
-        .iter()
-        .find_map(|field| data[field].as_str())
-        .into_iter()
-        .for_each(|words| progress(words.to_owned()));
+    if let Some(words) = ["message", "status"].iter().find_map(|field| data_of(line)[field].as_str()) {
+        progress(words.to_owned());
+    }
+}
+
+fn lines_of(job: &Value) -> &[Value] {
+    job["lines"].as_array().map_or(&[], Vec::as_slice)
+}
+
+fn data_of(line: &Value) -> &Value {
+    line.get("data").unwrap_or(line)
 }
 
 fn unknown(message: &str) -> Error {

@@ -10,13 +10,13 @@ use quaymaster_text::mask::Secret;
 use serde_json::json;
 use tokio::sync::Mutex;
 
-use super::{Client, JSON};
+use super::{Client, ONLY_JSON};
 use crate::Password;
 
 const COOKIE: &str = "dockhand_session=";
 const DEADLINE: Duration = Duration::from_secs(15);
 /// How long Dockhand counts a bad login.
-const LOCKOUT: Duration = Duration::from_secs(15 * 60);
+const LOCKOUT: Duration = Duration::from_mins(15);
 
 #[derive(Clone)]
 pub enum Credentials {
@@ -121,13 +121,10 @@ impl Client {
                 (Request::new(Verb::Post, "/api/auth/login", &[]).with_body(body), Pass::new(None))
             }
         };
-        let response = self.send(&request, &[("accept", JSON)], &pass).await?;
-        let cookies = response
-            .headers()
-            .get_all(header::SET_COOKIE)
-            .into_iter()
-            .filter_map(|line| line.to_str().ok()?.split(';').next());
-        let cookie = cookies.into_iter().find(|cookie| cookie.starts_with(COOKIE)).map(str::to_owned);
+        let response = self.send(&request, &ONLY_JSON, &pass).await?;
+        let lines = response.headers().get_all(header::SET_COOKIE).into_iter();
+        let mut cookies = lines.filter_map(|line| line.to_str().ok()?.split(';').next());
+        let cookie = cookies.find(|cookie| cookie.starts_with(COOKIE)).map(str::to_owned);
         let has_password = request.verb == Verb::Post;
         match response.status() {
             StatusCode::UNAUTHORIZED if matches!(self.login.credentials, Credentials::None) => return Ok(State::Out),

@@ -30,8 +30,9 @@ use crate::web::{Web, WebAddress};
 /// Sizes and update checks can take this long.
 const READ_DEADLINE: Duration = Duration::from_secs(120);
 const MEMORY: Duration = Duration::from_secs(60);
-/// With exactly this, a long call answers with its result and not with a job.
 const JSON: &str = "application/json";
+/// With exactly this, a long call answers with its result and not with a job.
+const ONLY_JSON: [(&str, &str); 1] = [("accept", JSON)];
 
 #[derive(Clone)]
 pub struct DockhandSettings {
@@ -58,6 +59,10 @@ impl Client {
         Self { web: Web::new("Dockhand", settings.address.clone()), login, vault, folder, recent: Mutex::default() }
     }
 
+    async fn fetch(&self, request: &Request) -> Result<Value> {
+        self.decode(self.exchange(request, &ONLY_JSON).await?).await
+    }
+
     /// Gives the response if it is no error. Only a request that was turned away at the door is sent again.
     async fn exchange(&self, request: &Request, headers: &[(&str, &str)]) -> Result<Response<Incoming>> {
         let pass = self.pass(None).await?;
@@ -81,11 +86,8 @@ impl Client {
         headers: &[(&str, &str)],
         pass: &login::Pass,
     ) -> Result<Response<Incoming>> {
-        let mut head = hyper::Request::builder().method(request.verb.to_string().as_str()).uri(format!(
-            "{}{}",
-            self.address(),
-            request.route
-        ));
+        let url = format!("{}{}", self.address(), request.route);
+        let mut head = hyper::Request::builder().method(request.verb.to_string().as_str()).uri(url);
         for (name, value) in headers.iter().copied().chain(pass.header()) {
             head = head.header(name, value);
         }
@@ -96,19 +98,11 @@ impl Client {
         };
         // A form from no origin is taken for a forged one.
         head = head.header(header::CONTENT_TYPE, kind).header(header::ORIGIN, self.web.address().to_string());
-        let unfit = |_| {
-            Error::new(
-                Code::InvalidSettings,
-                "A setting of Dockhand cannot go in a request.",
-                "Check DOCKHAND_TOKEN and DOCKHAND_URL.",
-            )
-        };
-        self.web
-            .send(
-                head.body(Bytes::from(body)).map_err(unfit)?,
-                if request.is_known { &request.template } else { "/api/{route}" },
-            )
-            .await
+        let whole = head.body(Bytes::from(body)).map_err(|_| {
+            let message = "A setting of Dockhand cannot go in a request.";
+            Error::new(Code::InvalidSettings, message, "Check DOCKHAND_TOKEN and DOCKHAND_URL.")
+        })?;
+        self.web.send(whole, if request.is_known { &request.template } else { "/api/{route}" }).await
     }
 
     async fn within<T>(&self, limit: Duration, changed: Changed, work: impl Future<Output = Result<T>>) -> Result<T> {
@@ -153,7 +147,7 @@ impl Dockhand for Client {
     async fn read(&self, request: &Request) -> Result<Value> {
         Self::require_read(request)?;
         let reading = async {
-            let reply = self.decode(self.exchange(request, &[("accept", JSON)]).await?).await?;
+            let reply = self.fetch(request).await?;
             match jobs::job_in(&reply) {
                 Some(job) => self.follow(job, &drop).await,
                 None => Ok(reply),

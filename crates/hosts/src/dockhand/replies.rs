@@ -95,17 +95,23 @@ impl Client {
 
     pub(super) async fn decode(&self, response: Response<Incoming>) -> Result<Value> {
         let kind = header_of(&response, header::CONTENT_TYPE).to_owned();
-        Ok(self.noted(match () {
-            () if response.status().is_redirection() => json!({ "location": header_of(&response, header::LOCATION) }),
-            () if is_stream(&response) => json!({ "events": events(response).take_until(tokio::time::sleep(LISTENING)).collect::<Vec<_>>().await }),
-            () if kind.contains("json") => {
-                let body = self.web.body(response, LARGEST_REPLY).await?;
-                let broken = |_| Error::new(Code::DockhandError, "Dockhand's reply is no whole JSON.", "Try again.").changed(Changed::Unknown);
-                if body.is_empty() { Value::Null } else { serde_json::from_slice(&body).map_err(broken)? }
-            }
-            () if kind.is_empty() || kind.starts_with("text/") => json!({ "text": String::from_utf8_lossy(&self.web.body(response, LARGEST_REPLY).await?) }),
-            () => return self.save(response, "download").await,
-        }))
+        let reply = if response.status().is_redirection() {
+            json!({ "location": header_of(&response, header::LOCATION) })
+        } else if is_stream(&response) {
+            json!({ "events": events(response).take_until(tokio::time::sleep(LISTENING)).collect::<Vec<_>>().await })
+        } else if kind.contains("json") {
+            let body = self.web.body(response, LARGEST_REPLY).await?;
+            let broken = |_| {
+                Error::new(Code::DockhandError, "Dockhand's reply is no whole JSON.", "Try again.")
+                    .changed(Changed::Unknown)
+            };
+            if body.is_empty() { Value::Null } else { serde_json::from_slice(&body).map_err(broken)? }
+        } else if kind.is_empty() || kind.starts_with("text/") {
+            json!({ "text": String::from_utf8_lossy(&self.web.body(response, LARGEST_REPLY).await?) })
+        } else {
+            return self.save(response, "download").await;
+        };
+        Ok(self.noted(reply))
     }
 
     pub(super) async fn save(&self, response: Response<Incoming>, stem: &str) -> Result<Value> {
