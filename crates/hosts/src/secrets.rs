@@ -1,4 +1,4 @@
-//! Teaches the vault the secrets of a container of its stack's env files, and of its Compose `secrets`.
+//! Teaches the vault the secrets of a container, of its stack's env files, and of its Compose `secrets`.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

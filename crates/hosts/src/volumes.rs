@@ -18,7 +18,7 @@ use crate::images::Progress;
 use crate::shell::Manner;
 
 const CAPABILITIES: [&str; 5] = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "MKNOD"];
-const DEADLINE: Duration = Duration::from_secs(24 * 3600);
+const DEADLINE: Duration = Duration::from_hours(24);
 /// The exit code of a script that has changed nothing.
 const UNTOUCHED: i32 = 3;
 
@@ -133,13 +133,10 @@ impl Connection {
                 (self.start(&helper.place(User::Default), &script, Manner::Abortable).await?, String::new());
             while let Some(chunk) = running.next_patiently().await? {
                 let text = String::from_utf8_lossy(&chunk);
-                match text
-                    .split_whitespace()
-                    .next()
-                    .and_then(|size| size.parse::<u64>().ok())
-                    .filter(|_| said.is_empty())
-                {
-                    Some(size) if !text.contains('!') => progress(format!("{deed}: {}", units::bytes(size << 10))),
+                match text.split_whitespace().next().and_then(|size| size.parse::<u64>().ok()) {
+                    Some(size) if said.is_empty() && !text.contains('!') => {
+                        progress(format!("{deed}: {}", units::bytes(size << 10)))
+                    }
                     _ => said += &text,
                 }
             }
@@ -148,13 +145,12 @@ impl Connection {
         let ended = self.docker()?.within(DEADLINE, following).await;
         self.dismiss(helper).await;
         let (code, said) = ended?;
+        if code == Some(0) {
+            return Ok(());
+        }
         let cause = said.split_once('!').map_or("", |(_, cause)| cause).trim().replace('\n', "; ");
         let kind = if cause.contains("No space") { Code::DiskFull } else { Code::FileError };
         let changed = if code == Some(UNTOUCHED) { Changed::No } else { Changed::Yes };
-        if code == Some(0) {
-            Ok(())
-        } else {
-            Err(Error::new(kind, format!("Cannot {deed}: {cause}."), "Mend that, then try again.").changed(changed))
-        }
+        Err(Error::new(kind, format!("Cannot {deed}: {cause}."), "Mend that, then try again.").changed(changed))
     }
 }

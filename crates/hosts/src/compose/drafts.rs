@@ -35,9 +35,9 @@ pub async fn config(host: &Connection, project: &Project, drafts: &[Draft], prof
         let next = if output.code == NO_MIRROR { "Make room in /tmp." } else { "Check the folder's permissions." };
         return Err(Error::new(Code::FileError, message, next));
     };
-    let real = |text: &str| {
-        let text = if mirror.is_empty() { text.to_owned() } else { text.replace(&format!("{mirror}/"), "/") };
-        if mirror.is_empty() { text } else { text.replace(mirror, "/") }
+    let real = |text: &str| match mirror {
+        "" => text.to_owned(),
+        _ => text.replace(&format!("{mirror}/"), "/").replace(mirror, "/"),
     };
     let model = serde_json::from_str(&real(model)).ok().filter(|_| output.code == 0);
     Ok(Verdict { model, remarks: real(remarks) })

@@ -68,27 +68,20 @@ impl<'a> Vantage<'a> {
     }
 
     pub async fn connect(&self, address: IpAddr, port: u16) -> Result<Attempt> {
-        let timed_out = |_| Err("timed out".to_owned());
+        let timed_out = Err("timed out".to_owned());
         let Self::Shell { host, place, dialler } = self else {
             let began = Instant::now();
-            return Ok(timeout(CONNECT_DEADLINE, TcpStream::connect((address, port))).await.map_or_else(
-                timed_out,
-                |made| {
-                    made.map(|stream| (Box::pin(stream) as Pipe, began.elapsed())).map_err(|cause| cause.to_string())
-                },
-            ));
+            return Ok(match timeout(CONNECT_DEADLINE, TcpStream::connect((address, port))).await {
+                Ok(Ok(stream)) => Ok((Box::pin(stream) as Pipe, began.elapsed())),
+                Ok(Err(cause)) => Err(cause.to_string()),
+                Err(_) => timed_out,
+            });
         };
         let script = format!("exec 2>&1 7<&0 8>&1; export LC_ALL=C; echo dialling; {dialler}");
         let command = quote::words(["sh", "-c", &script, "-", &address.to_string(), &port.to_string(), RELAY]);
         let pipe = host.pipe(place, &command).await?;
-        timeout(CONNECT_DEADLINE, await_connection(pipe)).await.map_or_else(
-            |elapsed| Ok(timed_out(elapsed)),
-            |read| {
-                read.map_err(|cause| {
-                    Error::new(Code::HostUnreachable, format!("Contact was lost: {cause}."), "Try again.")
-                })
-            },
-        )
+        let read = timeout(CONNECT_DEADLINE, await_connection(pipe)).await.unwrap_or(Ok(timed_out));
+        read.map_err(|cause| Error::new(Code::HostUnreachable, format!("Contact was lost: {cause}."), "Try again."))
     }
 }
 

@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::HostSettings;
 pub use channel::Pipe;
-use link::{Kind, Link, Refusal};
+use link::{Kind, Refusal};
 use pool::Pool;
 
 /// How long a call waits for one of the host's sessions to come free.
@@ -90,10 +90,9 @@ impl Ssh {
 
     /// A kept connection may have died unnoticed. Nothing has run yet, so a second try is safe.
     async fn on_main(&self, kind: Kind) -> Result<Opening> {
-        let attempt = async |link: Arc<Link>| link.open(kind.clone()).await;
-        let mut opened = attempt(self.0.main().await?).await;
+        let mut opened = self.0.main().await?.open(kind.clone()).await;
         if matches!(opened, Err(Refusal::Lost)) {
-            opened = attempt(self.0.main().await?).await;
+            opened = self.0.main().await?.open(kind).await;
         }
         match opened {
             Ok(pipe) => Ok(Opening::Open(pipe)),

@@ -14,7 +14,7 @@ const MOST_OVERFLOW: usize = 4;
 /// An overflow connection lasts this long, and then until its last channel closes.
 const OVERFLOW_LINGER: Duration = Duration::from_secs(20);
 /// Repeating a wrong password would lock the account, or have this machine banned.
-const PASSWORD_PAUSE: Duration = Duration::from_secs(15 * 60);
+const PASSWORD_PAUSE: Duration = Duration::from_mins(15);
 
 type Attempt = Shared<BoxFuture<'static, Result<Arc<Link>>>>;
 

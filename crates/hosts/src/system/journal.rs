@@ -35,7 +35,9 @@ fn parse(text: &str) -> Journal {
         if let Some(entry) = entry(line) {
             indent = Some(line.len() - entry.message.len());
             entries.push(entry);
-        } else if let (Some(indent), Some(last), true) = (indent, entries.last_mut(), line.starts_with(' ')) {
+        } else if line.starts_with(' ')
+            && let Some((indent, last)) = indent.zip(entries.last_mut())
+        {
             let spaces = line.len() - line.trim_start_matches(' ').len();
             last.message.extend(["\n", &line[spaces.min(indent)..]]);
         } else {

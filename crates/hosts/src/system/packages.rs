@@ -94,8 +94,7 @@ pub async fn removal(
         Apk => text.lines().filter_map(|line| word_after(line, ") Purging ")).collect(),
     };
     match output.code {
-        _ if !removed.is_empty() => Ok(Some(removed)),
-        0 => Ok(Some(removed)),
+        code if code == 0 || !removed.is_empty() => Ok(Some(removed)),
         _ if text.contains("superuser privileges") || text.contains("Permission denied") => Ok(None),
         _ => Err(host.refusal(command, &output)),
     }
