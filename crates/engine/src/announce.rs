@@ -41,9 +41,13 @@ impl Engine {
     pub(crate) async fn announce(self: &Arc<Self>, id: &OperationId) -> bool {
         let id = id.clone();
         let marking = self.journal.write(Durability::Crash, move |tx| {
-            let operation = Some(tx.get(&id)?).filter(|operation| is_unanswered(operation) && !operation.is_announced);
-            let operation = operation.map(|operation| Operation { is_announced: true, ..operation });
-            operation.iter().try_for_each(|operation| tx.save(operation)).map(|()| operation)
+            let mut operation = tx.get(&id)?;
+            if !is_unanswered(&operation) || operation.is_announced {
+                return Ok(None);
+            }
+            operation.is_announced = true;
+            tx.save(&operation)?;
+            Ok(Some(operation))
         });
         let Ok(Some(operation)) = marking.await else { return false };
         let engine = self.clone();

@@ -156,8 +156,8 @@ fn decode(kind: &str, text: String) -> Value {
 }
 
 fn choose(name: &str, schema: &Value, text: String) -> Result<Value> {
-    let choices = Parameter { name, required: false, schema };
-    let choices = choices.choices();
+    let parameter = Parameter { name, required: false, schema };
+    let choices = parameter.choices();
     if choices.is_empty() {
         return Ok(text.into());
     }

@@ -2,12 +2,11 @@
 
 use quaymaster_hosts::Connection;
 use quaymaster_model::context::Server;
-use quaymaster_model::docker::Container;
 use quaymaster_model::fence::Fence;
 use quaymaster_model::place::{Place, User};
 use quaymaster_model::plan::{Action, Subject, Undo};
 use quaymaster_model::tool::{Arguments, Effect, PlaceArguments};
-use quaymaster_model::{Context, Definition, Host, Outcome, Plan, Result};
+use quaymaster_model::{Code, Context, Definition, Error, Host, Outcome, Plan, Result};
 use serde_json::Value;
 
 use crate::Engine;
@@ -42,11 +41,8 @@ impl View<'_> {
             (Some(host), Some(name)) => Some(host.container(name).await?),
             _ => None,
         };
-        let user = if placed.is_some() && arguments.get("as_root") == Some(&Value::Bool(true)) {
-            User::Root
-        } else {
-            User::Default
-        };
+        let as_root = placed.is_some() && arguments.get("as_root") == Some(&Value::Bool(true));
+        let user = if as_root { User::Root } else { User::Default };
         let place = container.as_ref().map_or(Place::host(user.clone()), |container| Place::container(container, user));
         let allows_root_reads = connection.is_some_and(|host| host.settings.root_reads) || sandbox.is_some();
         let may_read_unasked = !place.needs_root() || allows_root_reads || leave == Leave::ToRead;
@@ -57,8 +53,9 @@ impl View<'_> {
             Some(host) => self.fence(host.name(), &place).await?,
             None => Fence::default(),
         };
-        let folder =
-            container.as_ref().and_then(|container| working_folder(container).or(sandbox.map(|_| SANDBOX_FOLDER)));
+        let folder = container
+            .as_ref()
+            .and_then(|container| container.text("/Config/WorkingDir").or(sandbox.map(|_| SANDBOX_FOLDER)));
         let cx = Context {
             host,
             server: self,
@@ -78,21 +75,13 @@ impl View<'_> {
     }
 }
 
-fn working_folder(container: &Container) -> Option<&str> {
-    container.text("/Config/WorkingDir")
-}
-
 fn read_plan(tool: &Definition, host: &dyn Host, arguments: &Arguments, place: Place) -> Plan {
     let own = arguments.iter().filter(|(name, value)| !tool.is_shared(name) && **value != false);
     let call =
         format!("{}({})", tool.name, own.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(", "));
     let subject = place.container_name().map_or(Subject::Host, |name| Subject::Container(name.to_owned()));
-    let mut plan = Plan::new(
-        host.name(),
-        subject,
-        format!("Read as root: {call}"),
-        Undo::Impossible("it changes nothing".to_owned()),
-    );
+    let mut plan =
+        Plan::new(host.name(), subject, format!("Read as root: {call}"), Undo::impossible("it changes nothing"));
     plan.steps.push(Action::Read { call, place }.into());
     plan
 }
@@ -109,8 +98,8 @@ impl Engine {
                 );
                 error
             }),
-            _ => Err(quaymaster_model::Error::new(
-                quaymaster_model::Code::InvalidSettings,
+            _ => Err(Error::new(
+                Code::InvalidSettings,
                 "A sandbox needs exactly one host.",
                 "Name the one that has the container with --host.",
             )),

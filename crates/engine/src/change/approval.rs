@@ -78,7 +78,9 @@ impl Engine {
             tx.insert(&part, &stored)?;
             Ok(Some(approved))
         });
-        entering.await?.into_iter().for_each(|approved| self.run(approved, None));
+        if let Some(approved) = entering.await? {
+            self.run(approved, None);
+        }
         Ok(())
     }
 

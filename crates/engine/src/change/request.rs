@@ -218,12 +218,8 @@ impl<'a> Request<'a> {
         let answer = self.view.follow(id, watch).await?;
         match &operation.subject {
             Subject::Process(process) if answer.data.get("state") == Some(&json!(State::Succeeded)) => {
-                self.view
-                    .follow(
-                        process,
-                        Watch { wait: watch.wait.min(LONGEST_REACTION), quiet: Some(REACTION), page: None },
-                    )
-                    .await
+                let reaction = Watch { wait: watch.wait.min(LONGEST_REACTION), quiet: Some(REACTION), page: None };
+                self.view.follow(process, reaction).await
             }
             _ => Ok(answer),
         }

@@ -15,7 +15,7 @@ pub const INTERVAL: Duration = Duration::from_millis(250);
 #[derive(Default)]
 pub struct Watcher {
     started: AtomicBool,
-    has_plans: Arc<Notify>,
+    has_plans: Notify,
 }
 
 impl Engine {
