@@ -4,17 +4,16 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use quaymaster_engine::{Answerer, Decision, Engine, Verdict};
-use quaymaster_model::{Code, Error, OperationId};
+use quaymaster_model::{Code, Error, OperationId, Result};
 
 use super::terminal::{self, Format, Shell};
 
-pub async fn approve(engine: &Arc<Engine>, id: Option<OperationId>) -> ExitCode {
-    let pending = if terminal::has_person() { engine.pending(id.as_ref()).await } else { Err(no_person()) };
-    let pending = match pending {
-        Ok(pending) if pending.is_empty() => return terminal::print("No plan is waiting."),
-        Ok(pending) => pending,
-        Err(error) => return Format::default().show(&engine.exit().reply(Err(error))),
-    };
+pub async fn approve(engine: &Arc<Engine>, id: Option<OperationId>) -> Result<ExitCode> {
+    require_person()?;
+    let pending = engine.pending(id.as_ref()).await?;
+    if pending.is_empty() {
+        return Ok(terminal::print("No plan is waiting."));
+    }
     let mut code = ExitCode::SUCCESS;
     for plan in pending {
         let said = terminal::prompt(&plan.question, "[n] deny, [Enter] leave it waiting").await;
@@ -28,14 +27,12 @@ pub async fn approve(engine: &Arc<Engine>, id: Option<OperationId>) -> ExitCode 
             code = ExitCode::FAILURE;
         }
     }
-    code
+    Ok(code)
 }
 
-pub async fn deny(engine: &Arc<Engine>, id: &OperationId) -> ExitCode {
-    if !terminal::has_person() {
-        return Format::default().show(&engine.exit().reply(Err(no_person())));
-    }
-    answer(engine, id, Verdict::Deny).await
+pub async fn deny(engine: &Arc<Engine>, id: &OperationId) -> Result<ExitCode> {
+    require_person()?;
+    Ok(answer(engine, id, Verdict::Deny).await)
 }
 
 async fn answer(engine: &Arc<Engine>, id: &OperationId, verdict: Verdict) -> ExitCode {
@@ -43,10 +40,10 @@ async fn answer(engine: &Arc<Engine>, id: &OperationId, verdict: Verdict) -> Exi
     Format::default().show(&reply)
 }
 
-fn no_person() -> Error {
-    Error::new(
-        Code::NotApproved,
-        "Only a person at a terminal can answer a plan.",
-        "Ask the user to run this in their own terminal.",
-    )
+fn require_person() -> Result<()> {
+    if terminal::has_person() {
+        return Ok(());
+    }
+    let message = "Only a person at a terminal can answer a plan.";
+    Err(Error::new(Code::NotApproved, message, "Ask the user to run this in their own terminal."))
 }

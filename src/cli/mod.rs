@@ -168,8 +168,8 @@ async fn run_command(command: Option<Command>, engine: &Arc<Engine>, rest: Rest)
         Some(Command::Call(arguments)) => call::run(engine, arguments).await,
         Some(Command::Tools { reference: true, .. }) => terminal::print(&tools::reference(engine.catalog())),
         Some(Command::Tools { words, .. }) => Format::default().show(&tools::list(engine, &words.join(" "))),
-        Some(Command::Approve { id }) => approve::approve(engine, id.map(OperationId::new)).await,
-        Some(Command::Deny { id }) => approve::deny(engine, &OperationId::new(id)).await,
+        Some(Command::Approve { id }) => approve::approve(engine, id.map(OperationId::new)).await?,
+        Some(Command::Deny { id }) => approve::deny(engine, &OperationId::new(id)).await?,
         Some(Command::Activity { on, limit, format }) => {
             format.show(&engine.activity(ActivityFilter { host: on, limit }).await)
         }

@@ -19,7 +19,7 @@ use crate::http::{Throttle, Visit, header_text, read_body};
 use crate::lock;
 
 /// Long enough for a phone that is picked up now and then.
-const SESSION_LIFE: Duration = Duration::from_secs(7 * 86_400);
+const SESSION_LIFE: Duration = Duration::from_hours(7 * 24);
 const KEY_LIFE: Duration = Duration::from_secs(600);
 const LARGEST_FORM: usize = 16 << 10;
 
@@ -86,9 +86,9 @@ fn own_path(path: &str) -> &str {
 impl Console {
     pub async fn session(&self, headers: &HeaderMap) -> Option<Session> {
         let pairs = headers.get_all("cookie").into_iter().flat_map(|line| line.to_str().unwrap_or_default().split(';'));
-        let own =
+        let mut own =
             pairs.filter_map(|pair| pair.trim().split_once('=')).filter(|(name, _)| *name == self.sessions.cookie);
-        let session = own.into_iter().find_map(|(_, secret)| lock(&self.sessions.open).get(&hash(secret)).cloned())?;
+        let session = own.find_map(|(_, secret)| lock(&self.sessions.open).get(&hash(secret)).cloned())?;
         let password = if self.has_sign_in { self.engine.password_stamp().await.ok()? } else { None };
         (session.began.elapsed() < SESSION_LIFE && session.password == password).then_some(session)
     }

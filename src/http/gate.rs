@@ -158,16 +158,13 @@ fn preflight(asked: &HeaderMap) -> Response {
 }
 
 fn add_headers(headers: &mut HeaderMap, listed_origin: Option<HeaderValue>) {
-    let mut set = |name: &'static str, value| drop(headers.insert(name, HeaderValue::from_static(value)));
-    set("cache-control", "no-store");
-    set("x-content-type-options", "nosniff");
-    let kind = header_text(headers, "content-type").unwrap_or_default();
-    let more: &[_] = match kind.split(';').next() {
+    let always = [("cache-control", "no-store"), ("x-content-type-options", "nosniff")];
+    let more: &[_] = match header_text(headers, "content-type").unwrap_or_default().split(';').next() {
         Some("text/html") => &[("content-security-policy", POLICY), ("referrer-policy", "same-origin")],
         Some("text/event-stream") => &[("x-accel-buffering", "no")],
         _ => &[],
     };
-    for &(name, value) in more {
+    for &(name, value) in always.iter().chain(more) {
         headers.insert(name, HeaderValue::from_static(value));
     }
     if let Some(origin) = listed_origin {

@@ -7,7 +7,7 @@ use quaymaster_engine::{Asking, Client, Decision, Identity, Question};
 use quaymaster_model::{Caller, OperationId};
 use rmcp::model::{
     CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction, InputRequest,
-    InputRequiredResult, ProgressNotificationParam, ProtocolVersion,
+    InputRequiredResult, ProgressNotificationParam,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
@@ -16,6 +16,7 @@ use serde_json::json;
 use tracing::Span;
 
 use super::http::Exchange;
+use super::is_modern;
 use crate::console::Desk;
 
 const QUESTION_KEY: &str = "approval";
@@ -40,9 +41,7 @@ impl<'a> McpClient<'a> {
     }
 
     fn is_modern(&self) -> bool {
-        self.context
-            .protocol_version()
-            .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
+        self.context.protocol_version().is_some_and(|version| is_modern(version.as_str()))
     }
 
     /// Whether anything but the result can be sent.

@@ -9,7 +9,7 @@ use axum::http::{HeaderValue, Method, Request, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
 use quaymaster_engine::{Engine, Identity};
-use rmcp::model::{ErrorCode, ProtocolVersion};
+use rmcp::model::ErrorCode;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::Value;
@@ -76,7 +76,7 @@ impl Endpoint {
     pub async fn answer(&self, mut parts: Parts, body: Bytes, identity: Identity, visit: Visit) -> Response {
         let accepts_stream = accepts(&parts.headers, EVENT_STREAM);
         let version = header_text(&parts.headers, "mcp-protocol-version").unwrap_or_default();
-        let is_modern = version >= ProtocolVersion::V_2026_07_28.as_str();
+        let is_modern = super::is_modern(version);
         let session = header_text(&parts.headers, SESSION_ID).filter(|_| !is_modern).map(str::to_owned);
         let mut opens_session = false;
         if parts.method == Method::POST {
