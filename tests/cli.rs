@@ -1,5 +1,8 @@
 //! What a script relies on: streams, JSON and exit codes.
 
+use std::fs::File;
+use std::process::Stdio;
+
 use crate::support::*;
 
 #[test]
@@ -44,5 +47,19 @@ fn a_failure_leaves_stdout_empty() {
         let output = User::new().command(arguments).output().unwrap();
         assert_eq!(output.status.code(), Some(code), "{arguments:?}");
         assert!(output.stdout.is_empty() && !output.stderr.is_empty(), "{arguments:?}");
+    }
+}
+
+#[test]
+fn a_full_disk_is_a_failure_and_a_reader_that_has_gone_is_not() {
+    let user = User::new();
+    for arguments in [&["tools"][..], &["tools", "--reference"], &["token", "list", "--json"]] {
+        let run = |stdout: Stdio| Reply::of_process(user.command(arguments).stdout(stdout).output().unwrap());
+        let full = run(File::options().write(true).open("/dev/full").unwrap().into());
+        assert_eq!(full.has("could not be written: No space left").exit_code, Some(1), "{arguments:?}");
+
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        assert_eq!(run(writer.into()).ok().text, "", "{arguments:?}");
     }
 }
