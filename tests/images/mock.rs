@@ -1,10 +1,11 @@
 //! A pretend registry, for logins, limits and counting requests.
 
-use std::collections::{BTreeMap, HashMap};
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
+use crate::support::web::{Heard, read_request};
 use crate::support::*;
 
 /// Fewer than any client asks for, as a registry may give.
@@ -15,13 +16,13 @@ const TLS_HANDSHAKE: u8 = 0x16;
 pub struct Request {
     /// Such as `HEAD /v2/app/manifests/1`.
     pub line: String,
-    pub headers: HashMap<String, String>,
+    headers: Value,
     pub body: String,
 }
 
 impl Request {
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).map_or("", String::as_str)
+        self.headers[name].as_str().unwrap_or_default()
     }
 }
 
@@ -124,7 +125,8 @@ impl Registry {
 fn converse(mut stream: &TcpStream, state: &Mutex<State>) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
     while reader.fill_buf()?.first().is_some_and(|&first| first != TLS_HANDSHAKE) {
-        let request = read_request(&mut reader)?;
+        let Some(Heard { method, target, headers, body }) = read_request(&mut reader) else { break };
+        let request = Request { line: format!("{method} {target}"), headers, body };
         let gate = {
             let mut state = state.lock().unwrap();
             state.requests.push(request.clone());
@@ -137,16 +139,6 @@ fn converse(mut stream: &TcpStream, state: &Mutex<State>) -> io::Result<()> {
         stream.write_all(whole.as_bytes())?;
     }
     Ok(())
-}
-
-fn read_request(reader: &mut impl BufRead) -> io::Result<Request> {
-    let mut lines = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-    let line = lines.next().unwrap_or_default().trim_end_matches(" HTTP/1.1").to_owned();
-    let headers =
-        lines.filter_map(|line| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.into())));
-    let mut request = Request { line, headers: headers.collect(), body: String::new() };
-    reader.take(request.header("content-length").parse().unwrap_or(0)).read_to_string(&mut request.body)?;
-    Ok(request)
 }
 
 fn serve(request: &Request, state: &State) -> Answer {

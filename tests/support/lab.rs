@@ -16,6 +16,20 @@ pub fn path(inside: &str) -> PathBuf {
     PathBuf::from(variable("QM_LAB")).join(inside)
 }
 
+/// Its stdout, or its stderr if it fails.
+pub fn outcome(command: &mut Command) -> Result<String, String> {
+    let output = command.output().unwrap();
+    let text = |bytes| String::from_utf8_lossy(bytes).trim().to_owned();
+    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+}
+
+/// OpenSSH's own client, which knows the lab's hosts by name.
+pub fn ssh() -> Command {
+    let mut command = Command::new("ssh");
+    command.arg("-F").arg(path("ssh/config"));
+    command
+}
+
 /// Tests share the engines, so each makes its own things.
 pub fn unique(stem: &str) -> String {
     static COUNT: AtomicU32 = AtomicU32::new(0);
@@ -45,9 +59,7 @@ impl Engine {
     }
 
     pub fn try_docker(self, arguments: &[&str]) -> Result<String, String> {
-        let output = Command::new("docker").env("DOCKER_HOST", self.address()).args(arguments).output().unwrap();
-        let text = |bytes| String::from_utf8_lossy(bytes).trim().to_owned();
-        if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+        outcome(Command::new("docker").env("DOCKER_HOST", self.address()).args(arguments))
     }
 
     #[track_caller]

@@ -99,32 +99,19 @@ impl Place {
     }
 
     fn shell(&self, script: &str) -> Command {
-        let mut command = Command::new(if self.container.is_some() {
-            "docker"
+        let mut command;
+        if let Some(container) = &self.container {
+            command = Command::new("docker");
+            command.env("DOCKER_HOST", container.engine.address()).args(["exec", &container.name, "sh", "-c"]);
         } else if self.kind == Kind::Ssh {
-            "ssh"
+            // One connection serves all of a test's looks.
+            let control = format!("ControlPath={}", self.user.path("ssh").display());
+            command = lab::ssh();
+            command.args(["-o", "ControlMaster=auto", "-o", "ControlPersist=5", "-o", &control, "ops@modern"]);
         } else {
-            "sh"
-        });
-        match &self.container {
-            Some(container) => {
-                command.env("DOCKER_HOST", container.engine.address()).args(["exec", &container.name, "sh", "-c"])
-            }
-            None if self.kind == Kind::Ssh => {
-                // One connection serves all of a test's looks.
-                let control = format!("ControlPath={}", self.user.path("ssh").display());
-                command.arg("-F").arg(lab::path("ssh/config")).args([
-                    "-o",
-                    "ControlMaster=auto",
-                    "-o",
-                    "ControlPersist=5",
-                    "-o",
-                    &control,
-                    "ops@modern",
-                ])
-            }
-            None => command.arg("-c"),
-        };
+            command = Command::new("sh");
+            command.arg("-c");
+        }
         command.arg(script).stdin(std::process::Stdio::null());
         command
     }

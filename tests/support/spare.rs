@@ -2,14 +2,12 @@
 
 use std::process::Command;
 
-use super::Engine;
+use super::{Engine, lab};
 
 pub struct Spare(u8);
 
 fn script(arguments: &[&str]) -> Result<String, String> {
-    let output = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/lab/spare")).args(arguments).output().unwrap();
-    let text = |bytes| String::from_utf8_lossy(bytes).trim().to_owned();
-    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+    lab::outcome(Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/lab/spare")).args(arguments))
 }
 
 impl Spare {

@@ -1,12 +1,13 @@
 //! A pretend engine on a unix socket, for what the lab's real ones cannot be made to do.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufReader, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use tempfile::TempDir;
 
+use super::web::{Heard, read_request};
 use super::{User, Value, json};
 
 pub enum Response {
@@ -88,18 +89,13 @@ pub fn frame(payload: &str) -> Vec<u8> {
 
 fn converse(mut stream: &UnixStream, state: &Mutex<State>, routes: &Routes) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
-    loop {
-        let head: Vec<String> =
-            (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-        let Some(request) = head.first() else { break };
-        let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
-        let body = io::read_to_string((&mut reader).take(length.unwrap_or(0))).unwrap_or_default();
+    while let Some(Heard { method, target, body, .. }) = read_request(&mut reader) {
         let versions = {
             let mut state = state.lock().unwrap();
-            state.requests.push(format!("{request} {body}"));
+            state.requests.push(format!("{method} {target} HTTP/1.1 {body}"));
             state.versions
         };
-        let (status, body) = match respond(request, versions, routes) {
+        let (status, body) = match respond(&target, versions, routes) {
             Response::Json(json) => (200, json.to_string().into_bytes()),
             Response::Body(status, body) => (status, body),
             Response::Broken(bytes) => return stream.write_all(bytes.as_bytes()),
@@ -111,9 +107,9 @@ fn converse(mut stream: &UnixStream, state: &Mutex<State>, routes: &Routes) -> i
     Ok(())
 }
 
-fn respond(request: &str, (oldest, newest): (u32, u32), routes: &Routes) -> Response {
+fn respond(target: &str, (oldest, newest): (u32, u32), routes: &Routes) -> Response {
     let refuse = |status, message: &str| Response::Body(status, json!({"message": message}).to_string().into_bytes());
-    let mut path = request.split([' ', '?']).nth(1).unwrap();
+    let mut path = target.split('?').next().unwrap();
     if let Some(rest) = path.strip_prefix("/v1.") {
         let version;
         (version, path) = rest.split_at(rest.find('/').unwrap());

@@ -1,7 +1,6 @@
 //! The lab's systemd host. Every test that uses it holds one of these, since one of them reboots it.
 
 use std::fs::File;
-use std::process::{Command, Stdio};
 
 use super::places::ssh_user;
 use super::{Server, User, lab};
@@ -42,9 +41,10 @@ impl Systemd {
     /// Runs a script as root, and returns what it prints.
     #[track_caller]
     pub fn sh(&self, script: &str) -> String {
-        let output = ssh(script).output().unwrap();
-        assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8_lossy(&output.stdout).trim().to_owned()
+        match as_root(script) {
+            Ok(printed) => printed,
+            Err(error) => panic!("{script}: {error}"),
+        }
     }
 
     pub fn afterwards(&mut self, script: &str) {
@@ -63,16 +63,14 @@ impl Systemd {
     }
 }
 
-fn ssh(script: &str) -> Command {
-    let mut command = Command::new("ssh");
-    command.arg("-F").arg(lab::path("ssh/config")).args(["root@systemd", script]).stdin(Stdio::null());
-    command
+fn as_root(script: &str) -> Result<String, String> {
+    lab::outcome(lab::ssh().args(["root@systemd", script]))
 }
 
 impl Drop for Systemd {
     fn drop(&mut self) {
         if !self.clean_up.is_empty() {
-            let _ = ssh(&self.clean_up.join("\n")).output();
+            let _ = as_root(&self.clean_up.join("\n"));
         }
     }
 }

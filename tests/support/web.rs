@@ -1,6 +1,6 @@
 //! `quaymaster serve`, as `curl` sees it, and a web server that a test scripts.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -181,7 +181,7 @@ pub fn respond(stream: &mut TcpStream, status: u16, headers: &str, body: &str) {
         .write_all(format!("HTTP/1.1 {status} -\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes());
 }
 
-fn read_request(reader: &mut BufReader<TcpStream>) -> Option<Heard> {
+pub fn read_request(reader: &mut impl BufRead) -> Option<Heard> {
     let head: Vec<String> = reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let mut words = head.first()?.split(' ').map(str::to_owned);
     let mut headers = json!({});
