@@ -71,7 +71,7 @@ impl Client {
                     }
                     heard = Instant::now();
                 }
-                Ok(ended) => return self.conclude(ended),
+                Ok(ended) => return self.conclude(&ended),
                 Err(error) if error.code == Code::NotFound => {
                     return Err(unknown("Dockhand has forgotten the job, as it does when it restarts."));
                 }
@@ -86,8 +86,8 @@ impl Client {
         Err(unknown("Dockhand's job has not ended after two hours."))
     }
 
-    fn conclude(&self, mut job: Value) -> Result<Value> {
-        let (result, lines) = (job["result"].take(), lines_of(&job));
+    fn conclude(&self, job: &Value) -> Result<Value> {
+        let (result, lines) = (job["result"].clone(), lines_of(job));
         let result = Some(result).filter(|it| !it.is_null()).or_else(|| lines.iter().rev().find_map(result_in));
         let result = result.or_else(|| job["error"].as_str().map(|cause| json!({ "error": cause })));
         let result = self.judge(result.unwrap_or_default(), lines)?;
@@ -167,4 +167,23 @@ fn data_of(line: &Value) -> &Value {
 
 fn unknown(message: &str) -> Error {
     Error::new(Code::Interrupted, message, "It may or may not have had its effect.").changed(Changed::Unknown)
+}
+
+#[cfg(test)]
+mod tests {
+    use quaymaster_text::mask::TagKey;
+
+    use super::*;
+    use crate::Vault;
+    use crate::dockhand::DockhandSettings;
+
+    #[test]
+    fn a_job_that_is_no_object_has_an_unknown_effect() {
+        let (address, credentials) = ("http://dockhand.invalid".parse().unwrap(), Credentials::None);
+        let settings = DockhandSettings { address, credentials, is_read_only: false, stands_in: false };
+        let client = Client::new(&settings, "unused".into(), "", Vault::new(TagKey::new([0; 32])).into());
+        for job in [json!([]), json!("gone"), json!(1), Value::Null] {
+            assert!(client.conclude(&job).is_err_and(|error| error.changed == Changed::Unknown), "{job}");
+        }
+    }
 }
