@@ -12,6 +12,7 @@ mod settings;
 use std::process::ExitCode;
 
 use clap::Parser;
+use quaymaster_hosts::lock;
 use tokio::runtime::Builder;
 
 fn main() -> ExitCode {
@@ -23,9 +24,4 @@ fn main() -> ExitCode {
     // A read of stdin cannot be cancelled, and must not hold up the exit.
     runtime.shutdown_background();
     code
-}
-
-/// No lock here guards an invariant that a panic could break halfway.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -125,7 +125,8 @@ fn what_destroys_needs_a_person_and_what_is_protected_stays() {
     server.call("delete_user", json!({"userId": 2})).previews().has("risk: destructive");
     let user = dockhand.user().with_settings("[protected]\nstacks = ['demo']\nvolumes = ['photos']\n");
     let mut server = user.serve(&["--approval=off"]);
-    for (tool, arguments) in removals {
+    let typed = ("exec_container", json!({"containerId": "app", "command": "docker volume rm photos"}));
+    for (tool, arguments) in removals.into_iter().chain([typed]) {
         server.call(tool, in_main(arguments)).fails("protected");
     }
     server.call("down_stack", in_main(json!({"name": "demo"}))).fails("protected");

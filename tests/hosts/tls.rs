@@ -31,6 +31,14 @@ fn the_files_are_found_by_default_by_variable_and_by_setting() {
 }
 
 #[test]
+fn the_docker_program_is_given_the_same_variables() {
+    let user = holding(["ca", "cert", "key"]).with("QUAYMASTER_HOST", "local");
+    let user = user.with("DOCKER_HOST", ADDRESS).with("DOCKER_TLS", "1");
+    user.run(&["call", "docker_cli", "args=version"]).ok().has("Server:");
+    user.run(&["call", "docker_cli", "args=--log-level debug -H tcp://127.0.0.1:1 ps"]).fails("invalid_argument");
+}
+
+#[test]
 fn missing_or_wrong_files_are_named() {
     for (files, cause) in [
         (["", "", ""], ".docker/ca.pem"),

@@ -41,4 +41,6 @@ fn only_services_with_an_update_are_touched(site: &Site) {
     site.act(&mut server, "deploy-updates").succeeded().has("Update web in stack");
     assert_eq!((site.exec("web", "cat /content"), site.field("db", "Id")), ("good 2".into(), untouched));
     site.act(&mut server, "deploy-updates").ok().has("No update");
+    let mistyped = json!({"name": site.name, "action": "deploy-updates", "services": ["wbe"]});
+    server.call("stack_action", mistyped).fails("not_found").has("db, web");
 }

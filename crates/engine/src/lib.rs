@@ -38,6 +38,7 @@ pub use settings::{Protected, Retention, Settings, Webhook};
 pub use state::random_name;
 
 use journal::Journal;
+use quaymaster_hosts::lock;
 use state::Keys;
 
 pub struct Engine {
@@ -145,9 +146,4 @@ impl Engine {
             )
         })
     }
-}
-
-/// No lock here guards an invariant that a panic could break halfway.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

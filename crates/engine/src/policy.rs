@@ -59,7 +59,7 @@ pub fn protection(hazard: &Hazard, protected: &Protected) -> Option<String> {
             };
             return own_kind
                 .or(protected.stacks.first())
-                .map(|name| format!("{name}, and the command does not name what it removes"));
+                .map(|name| format!("{name}, and there is no telling what the command removes"));
         }
         Hazard::Deletes { .. } | Hazard::Other(_) => return None,
     };

@@ -3,7 +3,7 @@
 //! A helper's main process reads a stream that Quaymaster holds open. When that closes, for whatever
 //! reason, the process ends and the engine removes the container.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::Duration;
 
 use hyper::Method;
@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 
 use crate::Connection;
 use crate::docker::{Client, Content, READ_DEADLINE};
+use crate::lock;
 
 const PULL_DEADLINE: Duration = Duration::from_secs(180);
 const IDLE_LIFE: Duration = Duration::from_secs(30);
@@ -49,7 +50,7 @@ pub(crate) struct Helpers(Mutex<Vec<Weak<Helper>>>);
 
 impl Helpers {
     fn living(&self) -> MutexGuard<'_, Vec<Weak<Helper>>> {
-        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = lock(&self.0);
         kept.retain(|helper| helper.strong_count() > 0);
         kept
     }

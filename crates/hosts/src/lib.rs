@@ -42,6 +42,11 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
+/// No lock here guards an invariant that a panic could break halfway.
+pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
 /// Tries again for a while if the host or its engine is away. For what must not be left undone, and does no harm twice.
 pub async fn once_back<T, F: Future<Output = quaymaster_model::Result<T>>>(
     attempt: impl Fn() -> F,

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
 use futures_util::{StreamExt, TryFutureExt, stream};
@@ -13,7 +13,7 @@ use quaymaster_model::{Code, ContainerId, Host, Result};
 use quaymaster_text::{dotenv, mask, quote};
 use serde_json::Value;
 
-use crate::{Connection, Vault};
+use crate::{Connection, Vault, lock};
 
 const MOST_AT_ONCE: usize = 8;
 const AFTER_HANG: Duration = Duration::from_secs(60);
@@ -44,7 +44,7 @@ pub struct Learner {
 
 impl Connection {
     pub(crate) async fn survey(&self) {
-        let hung = || self.learner.hung.lock().unwrap_or_else(PoisonError::into_inner);
+        let hung = || lock(&self.learner.hung);
         if hung().is_none_or(|since| since.elapsed() > AFTER_HANG)
             && self.inspect_new().await.is_err_and(|error| error.code == Code::Timeout)
         {
@@ -116,7 +116,7 @@ impl Learner {
     }
 
     fn knows(&self, id: &ContainerId) -> bool {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner).contains(&Source::Container(id.clone()))
+        lock(&self.seen).contains(&Source::Container(id.clone()))
     }
 
     pub fn learn_container(&self, container: &Container) {
@@ -140,7 +140,7 @@ impl Learner {
 
     fn once(&self, source: Source, find: impl FnOnce() -> Vec<mask::Secret>) {
         // Held while learning, so that a parallel call cannot answer before the secrets are known.
-        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut seen = lock(&self.seen);
         if seen.len() >= MOST_SOURCES {
             seen.clear();
         }

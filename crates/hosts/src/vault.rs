@@ -1,8 +1,9 @@
 //! Every secret value that this process has come across.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
+use crate::lock;
 use quaymaster_text::mask::{Masker, Secret, TagKey};
 
 /// Values are never forgotten: a password that was changed is still in the logs.
@@ -37,6 +38,6 @@ impl Vault {
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.known)
     }
 }

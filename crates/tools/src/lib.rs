@@ -100,6 +100,15 @@ mod prelude {
         value.as_str().unwrap_or_default()
     }
 
+    pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+        items.into_iter().map(|item| item.as_ref().to_owned()).collect::<Vec<_>>().join(", ")
+    }
+
+    /// For a pattern in the source.
+    pub fn regex(pattern: &str) -> ::regex::Regex {
+        ::regex::Regex::new(pattern).expect("the pattern is valid")
+    }
+
     /// An optional argument, unless the model filled it with nothing.
     pub fn given(text: &Option<String>) -> Option<&str> {
         text.as_deref().map(str::trim).filter(|text| !text.is_empty())

@@ -7,7 +7,6 @@ use quaymaster_model::{Definition, Plan};
 use crate::docker::Named;
 use crate::docker::settings::object;
 use crate::prelude::*;
-use crate::stacks::listed;
 use crate::volumes::{Users, name_of};
 
 pub fn tools() -> Vec<Definition> {

@@ -45,7 +45,9 @@ impl Connection {
         let helper = self.helper(HelperSpec { access, is_kept: false, may_pull: true }).await?;
         let output = self
             .change(&helper.place(User::Default), "find /doomed -mindepth 1 -maxdepth 1 -exec rm -rf {} +", DELETING)
-            .await?;
+            .await;
+        self.dismiss(helper).await;
+        let output = output?;
         match output.text().lines().next().filter(|_| output.code != 0) {
             None => Ok(()),
             Some(complaint) => {

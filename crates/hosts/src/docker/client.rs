@@ -1,4 +1,4 @@
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
@@ -20,6 +20,7 @@ use serde_json::Value;
 use super::bridge::{Bridge, SHARED_CONNECTIONS};
 use super::version::ApiVersion;
 use super::{Endpoint, refusal};
+use crate::lock;
 use crate::trace::{Trace, shape};
 use crate::web::whole_body;
 
@@ -245,6 +246,6 @@ impl Client {
     }
 
     fn learned(&self) -> MutexGuard<'_, Learned> {
-        self.learned.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.learned)
     }
 }

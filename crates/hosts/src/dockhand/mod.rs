@@ -7,7 +7,7 @@ mod terminal;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
@@ -25,6 +25,7 @@ pub use jobs::Begun;
 pub use login::Credentials;
 
 use crate::Vault;
+use crate::lock;
 use crate::web::{Web, WebAddress};
 
 /// Sizes and update checks can take this long.
@@ -157,7 +158,7 @@ impl Dockhand for Client {
     }
 
     async fn recall(&self, request: &Request) -> Result<Arc<Value>> {
-        let (key, recent) = (request.route.to_string(), || self.recent.lock().unwrap_or_else(PoisonError::into_inner));
+        let (key, recent) = (request.route.to_string(), || lock(&self.recent));
         if let Some((_, reply)) = recent().get(&key).filter(|(when, _)| when.elapsed() < MEMORY) {
             return Ok(reply.clone());
         }

@@ -1,7 +1,7 @@
 //! Requests to registries for one piece of work: finds each one's scheme, and logs in when it asks.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE;
@@ -19,7 +19,7 @@ use super::http::{Http, Reply, Request};
 use super::insecure::Insecure;
 use super::{auth, refusal};
 use crate::shell::{Opener, Shells};
-use crate::{Address, Connection, HostSettings};
+use crate::{Address, Connection, HostSettings, lock};
 
 const DOCKER_HUB_API: &str = "registry-1.docker.io";
 
@@ -112,7 +112,7 @@ impl Session {
     }
 
     fn with<T>(&self, registry: &str, work: impl FnOnce(&mut Known) -> T) -> T {
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.known);
         work(known.entry(registry.to_owned()).or_default())
     }
 }

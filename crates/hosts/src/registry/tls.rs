@@ -1,7 +1,7 @@
 //! Trusts a registry's certificate where the engine would.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use quaymaster_model::Result;
 use quaymaster_model::place::{Place, User};
@@ -13,6 +13,7 @@ use tokio_rustls::rustls::pki_types::CertificateDer;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 
 use super::insecure::Insecure;
+use crate::lock;
 use crate::shell::{Manner, Shells};
 use crate::tls::{connector, system_roots};
 
@@ -37,8 +38,7 @@ impl Trust {
 
     /// `name` is `HOST[:PORT]`.
     pub async fn connector(&self, name: &str) -> Result<TlsConnector> {
-        let cell =
-            self.connectors.lock().unwrap_or_else(PoisonError::into_inner).entry(name.to_owned()).or_default().clone();
+        let cell = lock(&self.connectors).entry(name.to_owned()).or_default().clone();
         cell.get_or_try_init(|| self.make(name)).await.cloned()
     }
 

@@ -1,10 +1,10 @@
 //! Starts a shell on this machine, over SSH, or in a container.
 
 use std::process::Stdio;
-
 use std::time::{Duration, Instant};
 
 use quaymaster_model::place::User;
+use quaymaster_model::system::DOCKER_VARIABLES;
 use quaymaster_model::{Code, Error, HostName, Result};
 
 use super::framing::Shell;
@@ -16,29 +16,8 @@ const LOGIN_DEADLINE: Duration = Duration::from_secs(20);
 /// A few wrong passwords in a row lock an account.
 const AFTER_REJECTION: Duration = Duration::from_secs(600);
 
-/// What a command on this machine inherits. The rest of the environment may hold Quaymaster's own secrets.
-const INHERITED: &[&str] = &[
-    "PATH",
-    "HOME",
-    "USER",
-    "LOGNAME",
-    "SHELL",
-    "LANG",
-    "LANGUAGE",
-    "LC_ALL",
-    "LC_CTYPE",
-    "TZ",
-    "TMPDIR",
-    "XDG_RUNTIME_DIR",
-    "XDG_CONFIG_HOME",
-    "DBUS_SESSION_BUS_ADDRESS",
-    "SSH_AUTH_SOCK",
-    "DOCKER_HOST",
-    "DOCKER_CONTEXT",
-    "DOCKER_CONFIG",
-    "DOCKER_CERT_PATH",
-    "DOCKER_TLS_VERIFY",
-];
+/// What a command on this machine inherits, beside Docker's variables. The rest may hold Quaymaster's own secrets.
+const INHERITED: [&str; 9] = ["USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR"];
 
 /// Opens shells on the host itself.
 pub struct Opener {
@@ -122,7 +101,9 @@ impl Opener {
 /// It ends when its stdin is closed.
 fn local_shell() -> std::io::Result<Pipe> {
     let mut command = tokio::process::Command::new("/bin/sh");
-    command.env_clear().envs(INHERITED.iter().filter_map(|&name| Some((name, std::env::var_os(name)?))));
+    command
+        .env_clear()
+        .envs(INHERITED.iter().chain(&DOCKER_VARIABLES).filter_map(|&name| Some((name, std::env::var_os(name)?))));
     command.current_dir(std::env::home_dir().filter(|home| home.is_dir()).unwrap_or_else(|| "/".into()));
     crate::platform::spawn_joined(command.stderr(Stdio::null()))
 }

@@ -1,7 +1,7 @@
 //! Keeps shells for the calls that follow, and lets them go when none come.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::{Duration, Instant};
 
 use quaymaster_model::place::Place;
@@ -11,6 +11,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use super::framing::Shell;
 use super::open::{self, Opener};
 use crate::docker::Client;
+use crate::lock;
 
 const IDLE_LIFE: Duration = Duration::from_secs(120);
 /// While a call waits for one of sshd's sessions.
@@ -123,7 +124,7 @@ impl Shells {
     }
 
     fn kept(&self) -> MutexGuard<'_, Kept> {
-        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.kept)
     }
 
     async fn crowded(&self) {

@@ -1,6 +1,6 @@
 //! A host's connections: the main one, and a few more while sshd's `MaxSessions` is used up.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
@@ -9,6 +9,7 @@ use quaymaster_model::{Error, HostName, Result};
 
 use super::link::{Failure, Link};
 use crate::HostSettings;
+use crate::lock;
 
 const MOST_OVERFLOW: usize = 4;
 /// An overflow connection lasts this long, and then until its last channel closes.
@@ -89,8 +90,4 @@ impl Pool {
             error
         })
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -118,7 +118,7 @@ pub struct DockerCli {
 }
 
 /// What the Docker CLI needs to find its daemon, plugins and credentials, and a cancel to find it.
-pub const DOCKER_VARIABLES: [&str; 13] = [
+pub const DOCKER_VARIABLES: [&str; 14] = [
     "PATH",
     "PWD",
     "HOME",
@@ -130,6 +130,7 @@ pub const DOCKER_VARIABLES: [&str; 13] = [
     "DOCKER_CONTEXT",
     "DOCKER_CONFIG",
     "DOCKER_CERT_PATH",
+    "DOCKER_TLS",
     "DOCKER_TLS_VERIFY",
     "QUAYMASTER_COMMAND",
 ];

@@ -33,22 +33,29 @@ pub async fn hazards(dangers: Vec<Danger>, host: &dyn Host) -> Vec<Hazard> {
                 hazards.push(volume(name));
                 continue;
             }
-            hazards.push(match (removed.kind, removed.name) {
-                (Kind::Container, Some(name)) => container(name, host).await,
+            match (removed.kind, removed.name.clone()) {
+                (Kind::Container, Some(name)) => hazards.push(container(name, host).await),
                 (Kind::Stack, Some(name)) => {
-                    Hazard::Removes { resource: Resource::Stack(name), stack: None, bytes: None }
+                    hazards.push(Hazard::Removes { resource: Resource::Stack(name), stack: None, bytes: None });
                 }
-                (Kind::Container, None) => Hazard::RemovesUnnamed(ResourceKind::Container),
-                (Kind::Stack, None) => Hazard::RemovesUnnamed(ResourceKind::Stack),
-                (Kind::Volume, _) => Hazard::RemovesUnnamed(ResourceKind::Volume),
-                (Kind::Path, _) => continue,
-            });
+                _ => hazards.extend(unnamed(&removed)),
+            }
         }
     }
     if hazards.iter().any(|hazard| matches!(hazard, Hazard::RemovesUnnamed(ResourceKind::Volume))) {
         hazards.push(Hazard::Other(UNLISTED.to_owned()));
     }
     hazards
+}
+
+/// A removal by its kind alone.
+pub fn unnamed(removed: &Removed) -> Option<Hazard> {
+    Some(Hazard::RemovesUnnamed(match removed.kind {
+        Kind::Container => ResourceKind::Container,
+        Kind::Stack => ResourceKind::Stack,
+        Kind::Volume => ResourceKind::Volume,
+        Kind::Path => volume_name(removed).map(|_| ResourceKind::Volume)?,
+    }))
 }
 
 /// The stack of `compose -p NAME down -v`. Its anonymous volumes go too, but have no label to be found by.

@@ -7,6 +7,7 @@ mod run;
 
 use quaymaster_model::Definition;
 
+pub use hazards::unnamed;
 pub use run::Run;
 
 pub fn tools() -> Vec<Definition> {

@@ -6,8 +6,8 @@ use percent_encoding::percent_decode_str;
 use quaymaster_model::docker::Container;
 use regex::{Captures, Regex};
 
+use crate::prelude::regex;
 use crate::reach::usual_port;
-use crate::stacks::regex;
 
 const HOST: &str = r"(?<host>\[::1\]|[A-Za-z0-9][A-Za-z0-9_.-]*)";
 static FORMS: LazyLock<[Regex; 5]> = LazyLock::new(|| {

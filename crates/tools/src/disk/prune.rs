@@ -5,7 +5,6 @@ use quaymaster_text::units;
 
 use super::survey::{Item, Kind, Survey};
 use crate::prelude::*;
-use crate::stacks::listed;
 
 const WORDS: &str = "containers, images, dangling_images, networks, build_cache, logs, volumes, all";
 /// More than a person would read, and than a preview holds.

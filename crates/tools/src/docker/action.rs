@@ -4,7 +4,6 @@ use quaymaster_model::plan::{Action, Condition, EngineCall, Hazard, Resource, St
 
 use super::{batch, sizes};
 use crate::prelude::*;
-use crate::stacks::listed;
 
 const GONE: &str = "a removed container is gone for good";
 const STOPS_ITSELF: &str = "Quaymaster runs in this container: once it stops, only a person can start it again";

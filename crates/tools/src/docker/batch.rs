@@ -6,7 +6,6 @@ use quaymaster_model::Plan;
 use quaymaster_model::plan::{Subject, Undo};
 
 use crate::prelude::*;
-use crate::stacks::listed;
 
 /// A blank list counts as one name, for the look-up to refuse.
 pub fn names(list: &str) -> impl Iterator<Item = &str> {

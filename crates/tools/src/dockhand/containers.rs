@@ -10,7 +10,7 @@ use quaymaster_text::shell::{self, Verdict};
 use super::call::{Call, plain};
 use super::changes::{Draft, removal};
 use crate::prelude::*;
-use crate::stacks::{Risks, Shape, listed, power_of};
+use crate::stacks::{Risks, Shape, power_of};
 
 const INSPECT: &str = "/api/containers/{containerId}";
 const LONGEST_COMMAND: usize = 20_000;
@@ -159,5 +159,8 @@ pub async fn exec(call: &Call<'_>, draft: Draft) -> Result<Plan> {
         command: command.to_owned(),
         seconds: call.arguments["timeout"].as_u64().unwrap_or_default(),
     };
-    Ok(draft.plan.with(Step::from(step).risking(dangers.into_iter().map(|danger| Hazard::Other(danger.what)))))
+    // Which engine the container reaches is not known, so what is removed there may be anything that is protected.
+    let removals = dangers.iter().flat_map(|danger| &danger.removes).filter_map(crate::commands::unnamed);
+    let hazards = dangers.iter().map(|danger| Hazard::Other(danger.what.clone())).chain(removals);
+    Ok(draft.plan.with(Step::from(step).risking(hazards)))
 }

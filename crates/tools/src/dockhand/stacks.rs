@@ -7,7 +7,6 @@ use super::call::Call;
 use super::changes::Draft;
 use super::containers::powers;
 use crate::prelude::*;
-use crate::stacks::listed;
 
 /// Those that run, and those of which Dockhand only has files. Each has `name`, and `sourceType` if Dockhand manages it.
 async fn all(call: &Call<'_>) -> Result<Vec<Value>> {

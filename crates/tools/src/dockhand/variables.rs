@@ -9,7 +9,6 @@ use quaymaster_text::mask::Secret;
 use super::call::{Call, unread};
 use super::{masks, stacks};
 use crate::prelude::*;
-use crate::stacks::listed;
 
 const LIST: &str = "/api/stacks/{name}/env";
 const FILE: &str = "/api/stacks/{name}/env/raw";

@@ -11,7 +11,7 @@ use quaymaster_text::quote;
 use super::local::{find, tags_of, users};
 use crate::docker::settings::pairs;
 use crate::prelude::*;
-use crate::stacks::{listed, size};
+use crate::stacks::size;
 
 fn full_name(image: &str) -> Result<String> {
     let reference: ImageReference = image.trim().parse()?;

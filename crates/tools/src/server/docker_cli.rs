@@ -52,9 +52,15 @@ impl DockerCli {
         }
         let picks_daemon =
             |word: &String| ["-H", "--host", "-c", "--context"].iter().any(|flag| word.starts_with(flag));
+        // The CLI's own options end at the first word that is neither one of them nor a value.
+        let takes_value = |word: &str| {
+            word.starts_with('-') && !word.contains('=') && !["-D", "--debug", "--tls", "--tlsverify"].contains(&word)
+        };
+        let is_own = |&at: &usize| words[at].starts_with('-') || (at > 0 && takes_value(&words[at - 1]));
+        let own = (0..words.len()).take_while(is_own).count();
         match words.first() {
             None => Err(Error::argument("`args` is empty.", "Give a docker command, such as `ps -a`.")),
-            _ if words.iter().take_while(|word| word.starts_with('-')).any(picks_daemon) => {
+            _ if words[..own].iter().any(picks_daemon) => {
                 Err(Error::argument("`args` names another daemon.", "Choose the daemon with `host`."))
             }
             _ => Ok(words),

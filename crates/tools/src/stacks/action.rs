@@ -4,11 +4,11 @@ use quaymaster_model::docker::{Phase, SERVICE_LABEL};
 use quaymaster_model::plan::Subject;
 use quaymaster_model::{ContainerId, Plan};
 
+use super::Rollback;
 use super::deploy::{self, Deploy, Options};
 use super::edit::Edit;
 use super::find::Stack;
 use super::lifecycle::{Selection, Switch};
-use super::{Rollback, listed};
 use crate::docker::batch;
 use crate::prelude::*;
 
@@ -175,7 +175,7 @@ impl StackAction {
 
     async fn plan_updates(&self, cx: &Context<'_>, stack: &Stack, services: Vec<String>) -> Result<Planned> {
         stack.project()?;
-        let mut members = if services.is_empty() { stack.members() } else { stack.members_of(&services) };
+        let mut members = stack.chosen(&services)?;
         // An update must not start what somebody has stopped.
         members.retain(|one| self.action == Verb::PullUpdates || one.state.phase() != Phase::Stopped);
         let containers = cx.host()?.inspect_all(&members).await?;

@@ -9,7 +9,6 @@ use jiff::Timestamp;
 use quaymaster_model::docker::ImageReference;
 use regex::Regex;
 
-use super::complaints::regex;
 use super::config::{Config, Service};
 use super::find::{Stack, service_of};
 use super::project;

@@ -14,10 +14,6 @@ static PATH: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"\b(?:services|volumes|networks|secrets|configs)[.\[][^ :']+"#));
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| regex(r#"["']([A-Za-z0-9_./:-]+)["']|[Pp]roperty ([^ ]+) is"#));
 
-pub fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
-
 /// Names the file and the line, and repeats nothing that Compose quotes from an env file.
 pub fn explain(remarks: &str, project: &Project, files: &Survey) -> Error {
     for file in project.env_files() {

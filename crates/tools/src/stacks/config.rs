@@ -10,7 +10,7 @@ use quaymaster_model::stacks::{Draft, HASH_LABEL, Profiles, Project, Survey, Sur
 use quaymaster_text::mask;
 use regex::Regex;
 
-use super::complaints::{explain, regex};
+use super::complaints::explain;
 use super::file::MOST_BYTES;
 use super::find::{Stack, service_of};
 use super::project;

@@ -102,7 +102,7 @@ async fn delete_folder(
         .into_iter()
         .filter(|at| mounts.iter().any(|it| it.holds_data() && it.source == Source::Bind((*at).to_owned())));
     plan.notes.extend(
-        Some(super::listed(outside)).filter(|it| !it.is_empty()).map(|paths| format!("Data elsewhere stays: {paths}.")),
+        Some(listed(outside)).filter(|it| !it.is_empty()).map(|paths| format!("Data elsewhere stays: {paths}.")),
     );
 
     let fence = cx.server.fence(host.name(), &place).await?.for_stacks();

@@ -14,9 +14,9 @@ use super::config::{self, Config};
 use super::deploy::{Deploy, Options};
 use super::file::{self, Role, StackFile};
 use super::find::Stack;
+use super::project;
 use super::risks::Risks;
 use super::shape::{Shape, Source};
-use super::{listed, project};
 use crate::prelude::*;
 use crate::volumes;
 

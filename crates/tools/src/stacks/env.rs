@@ -10,7 +10,6 @@ use quaymaster_text::nearest::nearest;
 use super::edit::Edit;
 use super::file::StackFile;
 use super::find::Stack;
-use super::listed;
 use super::variables::{StackVariables, read_stack};
 use crate::prelude::*;
 

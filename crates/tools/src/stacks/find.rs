@@ -137,6 +137,15 @@ impl Stack {
         self.members().into_iter().filter(|one| services.iter().any(|name| name == service_of(one))).collect()
     }
 
+    /// The containers of the services that a caller has named, or of all.
+    pub fn chosen(&self, services: &[String]) -> Result<Vec<&Listed>> {
+        let (members, declared) = (self.members(), self.outline().unwrap_or_default());
+        let known: Vec<&str> =
+            members.iter().map(|one| service_of(one)).chain(declared.iter().map(|it| it.name.as_str())).collect();
+        super::require_services(self, services, &known)?;
+        Ok(if services.is_empty() { members } else { self.members_of(services) })
+    }
+
     /// That its containers are still these. `meaning` is that of its files, if the plan rests on them.
     pub fn unchanged(&self, meaning: Option<Hash>) -> Condition {
         Condition::Stack {

@@ -9,10 +9,10 @@ use quaymaster_model::stacks::{Release, StackStep, Verify, in_start_order};
 
 use super::commands::Commands;
 use super::config::Config;
-use super::find::{Stack, service_of};
+use super::find::Stack;
+use super::project;
 use super::risks::{self, removal_of};
 use super::shape::{Shape, Source};
-use super::{listed, project};
 use crate::docker::sizes;
 use crate::prelude::*;
 use crate::volumes;
@@ -37,12 +37,7 @@ pub struct Selection<'a> {
 
 impl<'a> Selection<'a> {
     pub async fn new(host: &'a dyn Host, stack: &'a Stack, services: &[String]) -> Result<Self> {
-        let members = stack.members();
-        let declared = stack.outline().unwrap_or_default();
-        let known: Vec<&str> =
-            members.iter().map(|one| service_of(one)).chain(declared.iter().map(|it| it.name.as_str())).collect();
-        super::require_services(stack, services, &known)?;
-        let listed = if services.is_empty() { members } else { stack.members_of(services) };
+        let listed = stack.chosen(services)?;
         let mut containers = host.inspect_all(&listed).await?;
         let blueprints: Vec<Blueprint> =
             containers.iter().map(|one| Blueprint::of(one, &stack.scene.containers)).collect();

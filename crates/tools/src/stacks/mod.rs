@@ -27,7 +27,6 @@ use std::collections::BTreeSet;
 use quaymaster_model::{Code, Definition, Error, Result};
 
 pub use checkup::{Checkup, check_up};
-pub use complaints::regex;
 pub use config::Config;
 pub use deploy::{dependants, undo};
 pub use edit::check_file_change;
@@ -56,9 +55,5 @@ fn require_services(stack: &find::Stack, wanted: &[String], known: &[&str]) -> R
     let Some(unknown) = wanted.iter().find(|name| !known.contains(&name.as_str())) else { return Ok(()) };
     let known: BTreeSet<&str> = known.iter().copied().collect();
     let message = format!("Stack {} has no service `{unknown}`.", stack.name);
-    Err(Error::new(Code::NotFound, message, format!("It has: {}.", listed(known))))
-}
-
-pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.as_ref().to_owned()).collect::<Vec<_>>().join(", ")
+    Err(Error::new(Code::NotFound, message, format!("It has: {}.", crate::prelude::listed(known))))
 }

@@ -8,7 +8,7 @@ use quaymaster_model::plan::{Condition, Step, Subject, Undo};
 use super::{name_of, nodes, service};
 use crate::docker::settings::merge_variables;
 use crate::prelude::*;
-use crate::stacks::{ROLLED_BACK, Rollback, downgrade, listed};
+use crate::stacks::{ROLLED_BACK, Rollback, downgrade};
 
 pub fn has_data(spec: &Value) -> bool {
     each(&spec["TaskTemplate"]["ContainerSpec"]["Mounts"])

@@ -12,7 +12,7 @@ use quaymaster_text::quote;
 
 use super::change::{apply, has_data, on_failure};
 use crate::prelude::*;
-use crate::stacks::{Config, Risks, Rollback, Shape, Stack, downgrade, listed};
+use crate::stacks::{Config, Risks, Rollback, Shape, Stack, downgrade};
 
 /// Deploy a stack's saved files (see create_stack) across the swarm. It is verified, and rolled back if it fails.
 #[derive(Deserialize, JsonSchema)]

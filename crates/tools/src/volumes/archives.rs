@@ -13,7 +13,7 @@ use super::{Users, find_open, loss_of};
 use crate::docker::settings::check_name;
 use crate::docker::{Named, is_own, sizes};
 use crate::prelude::*;
-use crate::stacks::{Shape, Source, listed, power_of};
+use crate::stacks::{Shape, Source, power_of};
 
 /// For a host with no shell, and so no stacks folder.
 const BACKUPS: &str = "/var/backups/quaymaster";

@@ -7,7 +7,6 @@ use super::{Users, device_hazard, find_open, loss_of};
 use crate::docker::settings::object;
 use crate::docker::{Named, sizes};
 use crate::prelude::*;
-use crate::stacks::listed;
 
 /// `volume` is as the Engine describes one.
 pub fn creation(host: &dyn Host, summary: String, volume: &Value) -> Plan {

@@ -1,7 +1,7 @@
 //! Uses a place's shell, or the archive API where a container turns out to offer none.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use async_trait::async_trait;
 use futures_util::stream::BoxStream;
@@ -13,6 +13,7 @@ use quaymaster_model::{Code, ContainerId, Result};
 use super::read::ArchiveFiles;
 use crate::Connection;
 use crate::files::shell::ShellFiles;
+use crate::lock;
 
 const MOST_REMEMBERED: usize = 4096;
 
@@ -22,7 +23,7 @@ pub struct WithoutShell(Mutex<HashSet<ContainerId>>);
 
 impl WithoutShell {
     fn ids(&self) -> MutexGuard<'_, HashSet<ContainerId>> {
-        let mut ids = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut ids = lock(&self.0);
         if ids.len() > MOST_REMEMBERED {
             ids.clear();
         }

@@ -13,7 +13,6 @@ use crate::diagnose::program;
 use crate::diagnose::rules::{IS_DENIED, is_unlimited};
 use crate::prelude::*;
 use crate::reach::topology::Topology;
-use crate::stacks::regex;
 
 /// Each look into a container's files costs the engine a process.
 const MOST_EXAMINED: usize = 12;

@@ -10,8 +10,8 @@ use crate::diagnose::finding::{Cause, Finding};
 use crate::diagnose::mentions::{Account, accounts};
 use crate::diagnose::patient::Patient;
 use crate::diagnose::scope::meant_by;
+use crate::prelude::regex;
 use crate::reach::service::identity;
-use crate::stacks::regex;
 
 /// The variables from which well-known images make an account, with the user that it has unless one is named.
 const MAKERS: [(&str, Option<&str>); 11] = [

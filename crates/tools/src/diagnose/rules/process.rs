@@ -15,7 +15,6 @@ use crate::diagnose::patient::{Patient, Symptom};
 use crate::diagnose::program::{Flaw, Program, Use};
 use crate::diagnose::scope::Scope;
 use crate::prelude::*;
-use crate::stacks::regex;
 
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| regex(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|\b[A-Z]{3,}\b"));
 static IS_WANTED: LazyLock<Regex> = LazyLock::new(|| {

@@ -3,7 +3,7 @@
 use crate::diagnose::facts::Facts;
 use crate::diagnose::finding::{Cause, Finding};
 use crate::prelude::*;
-use crate::stacks::{Checkup, listed};
+use crate::stacks::Checkup;
 
 pub fn all(facts: &Facts) -> Vec<Finding> {
     let rules = [refused, unset_variables, missing_image, not_created, files_changed];

@@ -12,7 +12,6 @@ use crate::diagnose::facts::Facts;
 use crate::diagnose::finding::{Cause, Finding};
 use crate::diagnose::patient::{Mount, Patient};
 use crate::prelude::*;
-use crate::stacks::regex;
 use crate::time::seconds_since;
 
 pub static IS_DENIED: LazyLock<Regex> = LazyLock::new(|| {

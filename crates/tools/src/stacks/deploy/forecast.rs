@@ -8,7 +8,6 @@ use super::Deploy;
 use crate::docker::words;
 use crate::prelude::*;
 use crate::stacks::config::Service;
-use crate::stacks::listed;
 
 const MOST_KEYS: usize = 8;
 const VERSION_LABEL: &str = "com.docker.compose.version";

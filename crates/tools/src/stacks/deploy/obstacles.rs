@@ -10,7 +10,6 @@ use crate::docker::Named;
 use crate::prelude::*;
 use crate::stacks::config::{Config, Service};
 use crate::stacks::edit::unset_note;
-use crate::stacks::listed;
 
 impl Deploy<'_> {
     /// Compose only warns of a variable that is not set, and deploys a blank. Returns a note on those that are old news.

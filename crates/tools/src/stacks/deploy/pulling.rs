@@ -13,7 +13,6 @@ use crate::prelude::*;
 use crate::stacks::commands::Commands;
 use crate::stacks::config::{Config, Service};
 use crate::stacks::find::Stack;
-use crate::stacks::listed;
 
 pub struct Images {
     /// By reference.
