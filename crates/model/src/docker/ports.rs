@@ -21,7 +21,9 @@ impl HostPort {
 
     /// The port that an error of the Engine's is about.
     pub fn named_in(message: &str) -> Option<Self> {
-        let protocol = if message.contains("udp") { Protocol::Udp } else { Protocol::Tcp };
+        // The message also names the container, which may be `cloudpanel` or `udp-relay`.
+        let is_udp = message.contains("listen udp") || message.contains("/udp");
+        let protocol = if is_udp { Protocol::Udp } else { Protocol::Tcp };
         message.split_whitespace().find_map(|word| {
             let word = word.trim_end_matches([':', '.']).split('/').next()?;
             // Newer engines go on with the container's address: `0.0.0.0:80:172.17.0.2:80/tcp`.
@@ -122,6 +124,18 @@ mod tests {
             ("listen udp6 [::]:53: bind: address already in use", 53),
         ] {
             assert_eq!(HostPort::named_in(message).map(|it| it.number), Some(port), "{message}");
+        }
+    }
+
+    #[test]
+    fn a_containers_name_does_not_decide_the_protocol() {
+        for (message, protocol) in [
+            ("on endpoint cloudpanel (5c): Bind for 0.0.0.0:80 failed: port is already allocated", Protocol::Tcp),
+            ("on endpoint udp-relay (5c): listen tcp4 0.0.0.0:80: bind: address already in use", Protocol::Tcp),
+            ("on endpoint dns (5c): listen udp4 0.0.0.0:53: bind: address already in use", Protocol::Udp),
+            ("failed to bind host port for 0.0.0.0:53:172.17.0.2:53/udp: address already in use", Protocol::Udp),
+        ] {
+            assert_eq!(HostPort::named_in(message).map(|it| it.protocol), Some(protocol), "{message}");
         }
     }
 }
