@@ -101,7 +101,7 @@ impl Start {
         Self { place: Place::host(User::Docker), home, folder, docker: Some(docker), is_for_compose: true }
     }
 
-    pub fn is_as_root(&self) -> bool {
+    pub(crate) fn is_as_root(&self) -> bool {
         let has_sudo = self.docker.as_ref().is_some_and(|docker| docker.needs_sudo);
         self.place.user == User::Root || (self.place.user == User::Docker && has_sudo)
     }

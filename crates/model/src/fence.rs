@@ -8,7 +8,7 @@ use globset::{GlobBuilder, GlobSet};
 use crate::{Code, Error, Result};
 
 /// The names of env files, private keys and credential files.
-pub const PROTECTED_NAMES: &[&str] = &[
+const PROTECTED_NAMES: &[&str] = &[
     ".env",
     ".env.*",
     "*.env",

@@ -14,7 +14,7 @@ pub fn bytes(count: u64) -> String {
 }
 
 /// The largest unit that gives at least two of it: `90s`, `45m`, `30h`, `12d`.
-pub fn duration(seconds: u64) -> String {
+pub(crate) fn duration(seconds: u64) -> String {
     let unit = [(86_400, 'd'), (3_600, 'h'), (60, 'm')].into_iter().find(|(length, _)| seconds >= 2 * length);
     let (length, letter) = unit.unwrap_or((1, 's'));
     format!("{}{letter}", seconds / length)

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use super::{Listed, Phase, Port, STACK_LABEL};
-use crate::system::{Protocol, addresses_overlap};
+use crate::system::Protocol;
 use crate::{Code, Error, Host};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +16,9 @@ pub struct HostPort {
 
 impl HostPort {
     pub fn overlaps(&self, other: &Self) -> bool {
-        (self.number, self.protocol) == (other.number, other.protocol) && addresses_overlap(self.address, other.address)
+        let specific = |port: &Self| port.address.map(|it| it.to_canonical()).filter(|it| !it.is_unspecified());
+        (self.number, self.protocol) == (other.number, other.protocol)
+            && specific(self).zip(specific(other)).is_none_or(|(ours, theirs)| ours == theirs)
     }
 
     /// The port that an error of the Engine's is about.

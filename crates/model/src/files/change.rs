@@ -120,7 +120,7 @@ impl FileChange {
         }
     }
 
-    pub fn is_for_parent(&self) -> bool {
+    pub(super) fn is_for_parent(&self) -> bool {
         matches!(self.change, Change::Mkdir { is_parent: true } | Change::Rmdir { is_parent: true })
     }
 

@@ -24,7 +24,7 @@ pub const FILES_LABEL: &str = "com.docker.compose.project.config_files";
 pub const ENV_FILES_LABEL: &str = "com.docker.compose.project.environment_file";
 /// Compose recreates a container when this differs from the hash of its service.
 pub const HASH_LABEL: &str = "com.docker.compose.config-hash";
-pub const NUMBER_LABEL: &str = "com.docker.compose.container-number";
+const NUMBER_LABEL: &str = "com.docker.compose.container-number";
 /// Such as `db:service_healthy:false,init:service_completed_successfully:false`.
 pub const DEPENDS_LABEL: &str = "com.docker.compose.depends_on";
 const ONE_OFF_LABEL: &str = "com.docker.compose.oneoff";

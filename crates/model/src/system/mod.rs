@@ -5,7 +5,7 @@ mod sockets;
 mod units;
 
 pub use packages::{Package, PackageManager, PackageName, Update};
-pub use sockets::{Listener, Protocol, SocketOwner, addresses_overlap, parse_listeners};
+pub use sockets::{Listener, Protocol, SocketOwner, parse_listeners};
 pub use units::{Journal, JournalEntry, JournalQuery, ListedUnit, Unit, UnitName, UnitState};
 
 use std::collections::HashMap;

@@ -28,13 +28,6 @@ pub struct SocketOwner {
     pub cgroups: String,
 }
 
-/// Whether two sockets on one port get in each other's way. None stands for every address.
-pub fn addresses_overlap(one: Option<IpAddr>, other: Option<IpAddr>) -> bool {
-    let specific =
-        |address: Option<IpAddr>| address.map(|address| address.to_canonical()).filter(|it| !it.is_unspecified());
-    specific(one).zip(specific(other)).is_none_or(|(one, other)| one == other)
-}
-
 /// Reads `/proc/net/tcp`, `udp` or their IPv6 forms.
 pub fn parse_listeners(protocol: Protocol, table: &str) -> Vec<Listener> {
     let waiting = if protocol == Protocol::Tcp { "0A" } else { "07" };

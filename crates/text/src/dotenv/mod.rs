@@ -31,8 +31,6 @@ pub struct Entry {
     pub line: usize,
     /// From `export` or the key to the end of the value, without a comment or the line break.
     pub span: Range<usize>,
-    /// The value as written, with its quotes. For a bare key, empty at the end of the key.
-    pub value_span: Range<usize>,
 }
 
 impl fmt::Debug for Entry {
@@ -108,11 +106,11 @@ fn entries(text: &str, outer: &dyn Fn(&str) -> Option<String>) -> impl Iterator<
     let mut earlier = foldhash::HashMap::<String, String>::default();
     let mut budget = MOST_SUBSTITUTED_BYTES;
     Statements::new(text).map(move |statement| {
-        let syntax::Statement { key, template, line, span, value_span } = statement?;
+        let syntax::Statement { key, template, line, span, .. } = statement?;
         let lookup = |name: &str| outer(name).or_else(|| earlier.get(name).cloned());
         let value = template.map(|template| interpolate::expand(&template, &lookup, &mut budget)).transpose();
         let value = value.map_err(|problem| ParseError { line, problem })?;
         earlier.extend(value.clone().map(|value| (key.clone(), value)));
-        Ok(Entry { key, value, line, span, value_span })
+        Ok(Entry { key, value, line, span })
     })
 }

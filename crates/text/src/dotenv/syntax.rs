@@ -11,6 +11,7 @@ pub(super) struct Statement {
     pub template: Option<String>,
     pub line: usize,
     pub span: Range<usize>,
+    /// The value as written, with its quotes. For a bare key, empty at the end of the key.
     pub value_span: Range<usize>,
 }
 

@@ -68,8 +68,6 @@ pub enum Framing {
 pub struct Report {
     pub text: String,
     pub lines_read: u64,
-    /// Lines of the events that passed the window, `grep` and `level`, before `tail`.
-    pub lines_matched: u64,
     /// What was left out, and how to get it.
     pub cut: Option<String>,
     /// What the daemon said when it failed to read the log, masked.

@@ -24,7 +24,6 @@ pub fn report(readers: Vec<Reader>, query: &Query, budget_bytes: usize) -> Repor
     let several = logs.len() > 1;
     for log in logs {
         report.lines_read += log.lines_read;
-        report.lines_matched += log.store.lines_matched;
         let prefix = if several { format!("{}: ", log.source) } else { String::new() };
         report.engine_errors.extend(log.engine_errors.iter().map(|e| format!("{prefix}{e}")));
         before_tail.merge(log.store.before_tail);

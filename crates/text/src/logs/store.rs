@@ -28,7 +28,6 @@ pub struct Store {
     /// With `tail`, the newest events: counts are only known once the last one has come.
     tail: Vec<Occurrence>,
     pub before_tail: Omitted,
-    pub lines_matched: u64,
     pub events_matched: u64,
 }
 
@@ -48,7 +47,6 @@ impl Store {
             recent: Recent::default(),
             tail: Vec::new(),
             before_tail: Omitted::default(),
-            lines_matched: 0,
             events_matched: 0,
         }
     }
@@ -57,7 +55,6 @@ impl Store {
         if !self.matches(&event) {
             return;
         }
-        self.lines_matched += event.lines;
         self.events_matched += 1;
         let Event { position, level, text, .. } = event;
         let raw = self.query.raw;

@@ -56,7 +56,7 @@ impl Masker {
     }
 
     /// Where an end of the text begins that is also the start of a known value; else its length.
-    pub fn unfinished_secret(&self, text: &str) -> usize {
+    pub(crate) fn unfinished_secret(&self, text: &str) -> usize {
         text.floor_char_boundary(self.known.unfinished(text.as_bytes()))
     }
 

@@ -21,8 +21,10 @@ mod tests;
 mod word_set;
 
 pub use generated::generate_secret;
-pub use learn::{is_secret_variable, secret_parts, secrets_in_json, secrets_in_text, secrets_in_variables};
-pub use masker::{MaskStream, Masker};
+pub use learn::{is_secret_variable, secrets_in_json, secrets_in_variables};
+pub(crate) use learn::{secret_parts, secrets_in_text};
+pub(crate) use masker::MaskStream;
+pub use masker::Masker;
 pub use secret::Secret;
 pub use span::Span;
 pub use tag::{Tag, TagKey, find_masks};

@@ -46,7 +46,6 @@ pub fn judge(command: &str, protected_names: &[&str]) -> Verdict {
             script: proven.script,
             probe: probe::script(&prover.reads, protected_names),
             may_show_secrets: prover.exposure > Exposure::None,
-            uses_docker: prover.uses_docker,
         }),
         Err(reason) => match danger::find(command) {
             dangers if dangers.is_empty() => Verdict::Ask { reason },

@@ -29,7 +29,6 @@ pub(super) struct Prover<'a> {
     pub bindings: Vec<(String, String)>,
     /// The most that any command prints.
     pub exposure: Exposure,
-    pub uses_docker: bool,
     depth: usize,
     work: usize,
 }
@@ -44,7 +43,6 @@ impl<'a> Prover<'a> {
             container: None,
             bindings: Vec::new(),
             exposure: Exposure::None,
-            uses_docker: false,
             depth: 0,
             work: 0,
         }

@@ -17,7 +17,6 @@ pub struct ReadCommand {
     pub(super) script: String,
     pub(super) probe: Option<String>,
     pub(super) may_show_secrets: bool,
-    pub(super) uses_docker: bool,
 }
 
 impl ReadCommand {
@@ -35,10 +34,6 @@ impl ReadCommand {
 
     pub fn may_show_secrets(&self) -> bool {
         self.may_show_secrets
-    }
-
-    pub fn uses_docker(&self) -> bool {
-        self.uses_docker
     }
 }
 

@@ -50,8 +50,8 @@ fn a_bare_key_inherits() {
 #[test]
 fn entries_know_where_they_are() {
     let text = "\u{feff}# note\r\nexport A='1\n2' # note\r\nB= x \r\nC=\r\nD\n";
-    let entries = parse(text, &outer).unwrap();
-    let places: Vec<_> = entries.iter().map(|e| (e.line, &text[e.span.clone()], &text[e.value_span.clone()])).collect();
+    let places: Vec<_> =
+        Statements::new(text).flatten().map(|it| (it.line, &text[it.span], &text[it.value_span])).collect();
     assert_eq!(places, [(2, "export A='1\n2'", "'1\n2'"), (4, "B= x", "x"), (5, "C=", ""), (6, "D", "")]);
 }
 
@@ -95,8 +95,8 @@ proptest! {
     #[test]
     fn no_text_panics(text in r#"(export |[AB0é=:#'"\\${}?+ \r\n-]|\PC){0,40}"#) {
         secrets(&text);
-        for entry in parse(&text, &outer).unwrap_or_default() {
-            prop_assert!(text[entry.span].ends_with(&text[entry.value_span]));
+        for statement in Statements::new(&text).flatten() {
+            prop_assert!(text[statement.span].ends_with(&text[statement.value_span]));
         }
     }
 

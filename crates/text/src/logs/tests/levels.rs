@@ -1,7 +1,7 @@
 use super::*;
 
 fn level_of(text: &str) -> Level {
-    let passes = |level| read(&log([text]), &Query { level: Some(level), ..raw() }).lines_matched > 0;
+    let passes = |level| !read(&log([text]), &Query { level: Some(level), ..raw() }).text.is_empty();
     [Level::Error, Level::Warn, Level::Info].into_iter().find(|&l| passes(l)).unwrap_or(Level::Debug)
 }
 

@@ -49,7 +49,7 @@ fn masks_the_daemons_errors() {
 #[test]
 fn a_search_for_part_of_a_secret_finds_nothing() {
     let report = read(&log([format!("got {SECRET}")]), &grep("plum-Ott"));
-    assert_eq!((report.text.as_str(), report.lines_matched), ("", 0));
+    assert_eq!(report.text, "");
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn the_line_cap_leaves_no_fragment_to_search_for() {
         let padding = " ".repeat(shift);
         let text = format!("{padding}{}{padding}\n", format!("{SECRET} ").repeat(20_000));
         let bytes = partial_messages(&text, Framing::Multiplexed);
-        assert_eq!(read(&bytes, &grep("plu|Ott|ter-|-4471")).lines_matched, 0);
+        assert_eq!(read(&bytes, &grep("plu|Ott|ter-|-4471")).text, "");
     }
 }
 

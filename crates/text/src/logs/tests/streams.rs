@@ -7,7 +7,7 @@ fn reads_frames_fed_byte_by_byte() {
     bytes.chunks(1).for_each(|byte| reader.feed(byte));
     let report = report(vec![reader], &folded(), BUDGET);
     assert_eq!(report.text, "2026-03-09 (UTC)\n10:00:00 café\n10:00:01 two\n10:00:02 three\n");
-    assert_eq!((report.lines_read, report.lines_matched, report.cut), (3, 3, None));
+    assert_eq!((report.lines_read, report.cut), (3, None));
 }
 
 #[test]
@@ -50,14 +50,14 @@ fn rejoins_partial_messages() {
         let query = grep("^aé+$");
         let reader = reader("app", framing, &query, &partial_messages(&text, framing));
         let report = report(vec![reader], &query, BUDGET);
-        assert_eq!((report.lines_read, report.lines_matched), (1, 1), "{framing:?}");
+        assert!(report.lines_read == 1 && report.text.contains("aéé"), "{framing:?}");
     }
 }
 
 #[test]
 fn rejoins_a_tty_message_that_the_log_driver_widened() {
     let text = stamped(0, &"x".repeat(16 * 1024 + 2)) + &stamped(0, "y\r\n");
-    assert_eq!(read_tty(text.as_bytes(), &grep("^x+y$")).lines_matched, 1);
+    assert!(read_tty(text.as_bytes(), &grep("^x+y$")).text.ends_with("xy\n"));
 }
 
 #[test]

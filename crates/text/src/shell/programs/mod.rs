@@ -47,7 +47,6 @@ impl Prover<'_> {
         if self.runs_as_written() && rest.iter().any(|argument| argument.shape == Shape::Glob) {
             return Err("a wildcard could become a flag".into());
         }
-        self.uses_docker |= entry.id.starts_with("docker") && self.container.is_none();
         match entry.id {
             "printf" => builtins::printf(rest, input),
             "test" => builtins::test(name, rest),

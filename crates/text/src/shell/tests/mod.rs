@@ -69,12 +69,12 @@ fn the_tables_are_well_formed() {
 fn a_read_says_what_it_needs() {
     let needs = |command| {
         let read = read(command);
-        (read.probe().is_some(), read.may_show_secrets(), read.uses_docker())
+        (read.probe().is_some(), read.may_show_secrets())
     };
-    assert_eq!(needs("uname -a; df -h | tail -1"), (false, false, false));
-    assert_eq!(needs("ps aux | wc -l"), (false, true, false));
-    assert_eq!(needs("cat notes.txt"), (true, true, false));
-    assert_eq!(needs("timeout 5 docker exec web cat notes.txt"), (true, true, true));
+    assert_eq!(needs("uname -a; df -h | tail -1"), (false, false));
+    assert_eq!(needs("ps aux | wc -l"), (false, true));
+    assert_eq!(needs("cat notes.txt"), (true, true));
+    assert_eq!(needs("timeout 5 docker exec web cat notes.txt"), (true, true));
 }
 
 #[test]
