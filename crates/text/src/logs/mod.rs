@@ -1,10 +1,11 @@
 //! Turns the Engine's log streams into a short report for a model.
 //!
-//! Bytes pass through `frames` (which stream), `lines` (whole lines), `batch` (terminal codes and
-//! secrets out) and `events` (a trace is one event) to `store`, which filters and folds them.
+//! `decoder` passes bytes through `frames` (which stream), `lines` (whole lines) and `batch` (terminal codes
+//! and secrets out). Then `events` makes one event of a trace, and `store` filters and folds them.
 //! Nothing after `batch` sees a secret, so no search or cut can expose part of one.
 
 mod batch;
+mod decoder;
 mod events;
 mod failure;
 mod folds;

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::batch::Batch;
+use super::decoder::Decoder;
 use super::failure::reads_as_failure;
-use super::frames::{Frames, Stream};
+use super::frames::Stream;
 use super::level::stated_level;
-use super::lines::Joiner;
 use super::{Framing, Level};
 use crate::fit::shorten;
 use crate::mask::Masker;
@@ -15,21 +14,14 @@ const LONGEST_LINE: usize = 600;
 
 /// Masked, and without blank lines, timestamps or terminal codes.
 pub fn plain_lines(body: &[u8], framing: Framing, masker: Arc<Masker>) -> Vec<String> {
-    let (mut lines, mut batch, mut joiners) = (Vec::new(), Batch::new(masker), <[Joiner; 3]>::default());
+    let (mut lines, mut decoder) = (Vec::new(), Decoder::new(framing, masker));
     let mut keep = |stream, _, line: &str| {
         if stream != Stream::Daemon && !line.trim().is_empty() {
             lines.push(shorten(line.trim_end(), LONGEST_LINE));
         }
     };
-    let mut frames = Frames::new(framing);
-    frames.feed(body, |payload| {
-        joiners[payload.stream as usize].feed(&payload, |line| batch.push(payload.stream, line, &mut keep));
-    });
-    // A line that was broken off could end in half a secret.
-    for (joiner, stream) in joiners.iter_mut().zip(Stream::ALL).filter(|_| !frames.is_broken_off()) {
-        joiner.finish(|line| batch.push(stream, line, &mut keep));
-    }
-    batch.flush(&mut keep);
+    decoder.feed(body, &mut keep);
+    decoder.end(false, &mut keep);
     lines
 }
 

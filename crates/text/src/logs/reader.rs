@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use super::batch::Batch;
+use super::decoder::Decoder;
 use super::events::Grouper;
-use super::frames::{Frames, Stream};
-use super::lines::Joiner;
+use super::frames::Stream;
 use super::shorten::{Detail, shorten};
 use super::store::Store;
 use super::time::{Nanos, Position};
@@ -16,9 +15,7 @@ const MOST_ENGINE_ERRORS: usize = 5;
 
 /// One container's log, folded as it arrives. Memory is bounded, whatever is fed.
 pub struct Reader {
-    frames: Frames,
-    joiners: [Joiner; 3],
-    batch: Batch,
+    decoder: Decoder,
     log: Log,
     ended: bool,
 }
@@ -36,9 +33,7 @@ pub(super) struct Log {
 impl Reader {
     pub fn new(source: &str, framing: Framing, query: &Query, masker: Arc<Masker>) -> Reader {
         Reader {
-            frames: Frames::new(framing),
-            joiners: Default::default(),
-            batch: Batch::new(masker),
+            decoder: Decoder::new(framing, masker),
             ended: false,
             log: Log {
                 source: source.to_owned(),
@@ -53,11 +48,7 @@ impl Reader {
 
     /// Takes the body of `GET /containers/ID/logs?stdout=1&stderr=1&timestamps=1`, cut anywhere.
     pub fn feed(&mut self, bytes: &[u8]) {
-        let mut add_line = |stream, time, line: &str| self.log.add_line(stream, time, line);
-        self.frames.feed(bytes, |payload| {
-            self.joiners[payload.stream as usize]
-                .feed(&payload, |line| self.batch.push(payload.stream, line, &mut add_line));
-        });
+        self.decoder.feed(bytes, &mut |stream, time, line| self.log.add_line(stream, time, line));
     }
 
     /// Marks the end of the stream, after which the counts are final. `early`: it was not read to its end.
@@ -65,15 +56,8 @@ impl Reader {
         if std::mem::replace(&mut self.ended, true) {
             return;
         }
-        self.log.broken_off = self.frames.is_broken_off();
-        let mut add_line = |stream, time, line: &str| self.log.add_line(stream, time, line);
-        // A line that was broken off could end in half a secret.
-        if !early && !self.frames.is_broken_off() {
-            for (joiner, stream) in self.joiners.iter_mut().zip(Stream::ALL) {
-                joiner.finish(|line| self.batch.push(stream, line, &mut add_line));
-            }
-        }
-        self.batch.flush(&mut add_line);
+        self.log.broken_off = self.decoder.is_broken_off();
+        self.decoder.end(early, &mut |stream, time, line| self.log.add_line(stream, time, line));
         for grouper in &mut self.log.groupers {
             grouper.close(&mut |event| self.log.store.add(event));
         }
