@@ -33,6 +33,14 @@ impl fmt::Display for Step {
     }
 }
 
+/// The name and the tag of an image's reference that has no digest. A colon before the last slash starts a port.
+pub fn split(named: &str) -> (&str, Option<&str>) {
+    match named.rsplit_once(':') {
+        Some((name, tag)) if !tag.contains('/') => (name, Some(tag)),
+        _ => (named, None),
+    }
+}
+
 /// Whether any tag could be newer than this one. `latest` has no successor.
 pub fn is_versioned(tag: &str) -> bool {
     Version::parse(tag).is_some()

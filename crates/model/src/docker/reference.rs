@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use quaymaster_text::tags;
+
 use crate::{Digest, Error};
 
 pub const DOCKER_HUB: &str = "docker.io";
@@ -37,8 +39,7 @@ impl FromStr for ImageReference {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let (named, digest) = text.split_once('@').map_or((text, None), |(named, digest)| (named, Some(digest)));
-        let tagged = named.rsplit_once(':').filter(|(_, tag)| !tag.contains('/'));
-        let (name, tag) = tagged.map_or((named, None), |(name, tag)| (name, Some(tag)));
+        let (name, tag) = tags::split(named);
         let names_host =
             |first: &str| first == "localhost" || first.contains(|c: char| ".:".contains(c) || c.is_uppercase());
         let (registry, path) =

@@ -1,7 +1,7 @@
 use std::fmt;
 
 use quaymaster_text::mask::Masker;
-use quaymaster_text::shell;
+use quaymaster_text::{shell, tags};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -118,8 +118,8 @@ impl EngineCall {
     }
 
     pub fn tag(image: &Digest, reference: &str) -> Self {
-        let (repository, tag) =
-            reference.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((reference, "latest"));
+        let (repository, tag) = tags::split(reference);
+        let tag = tag.unwrap_or("latest");
         Self::post(ApiPath::new(["images", image.as_str(), "tag"]).query("repo", repository).query("tag", tag))
     }
 }

@@ -5,6 +5,7 @@ use super::project::Project;
 use super::yaml::{Content, YamlError};
 use crate::dotenv::Variables;
 use crate::edit::Encoding;
+use crate::tags;
 
 pub struct Retagged {
     pub from: String,
@@ -41,7 +42,7 @@ pub fn retag(files: &[&[u8]], variables: &mut Variables, service: &str, tag: &st
         let (file, node) = project.image(service).ok_or(RetagError::NoImage)?;
         let Content::Scalar(template, written) = &node.content else { return Err(RetagError::NoImage) };
         let from = present.image.clone();
-        let name = repository(&from);
+        let (name, _) = tags::split(from.split('@').next().unwrap_or_default());
         if name.is_empty() {
             return Err(RetagError::NoImage);
         }
@@ -82,12 +83,6 @@ pub fn retag(files: &[&[u8]], variables: &mut Variables, service: &str, tag: &st
 
 fn read(texts: &[(Encoding, String)]) -> Result<Project<'_>, RetagError> {
     Project::read(texts.iter().map(|(_, text)| text.as_str())).map_err(|(file, error)| RetagError::Yaml(file, error))
-}
-
-/// Without the tag and the digest. A colon before the last slash starts a port.
-fn repository(image: &str) -> &str {
-    let named = image.split('@').next().unwrap_or(image);
-    named.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(named, |(name, _)| name)
 }
 
 fn decode(file: usize, bytes: &[u8]) -> Result<(Encoding, String), RetagError> {

@@ -29,7 +29,7 @@ impl Masker {
 
     /// Keeps the number of lines, and leaves masks that are already there alone.
     pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        replace(text, &self.spans(text.as_bytes()))
+        with_masks(text, &self.spans(text.as_bytes()))
     }
 
     /// Masks by key, by position in argument lists, and then every string and key as text.
@@ -44,7 +44,7 @@ impl Masker {
                 Some(finding) => self.spans_around(text.as_bytes(), finding),
             };
             clean.extend((is_word && spans.is_empty()).then(|| text.into()));
-            (!spans.is_empty()).then(|| replace(text, &spans).into_owned())
+            (!spans.is_empty()).then(|| with_masks(text, &spans).into_owned())
         });
     }
 
@@ -97,11 +97,12 @@ pub struct MaskStream {
 impl MaskStream {
     /// The caller holds back an unfinished line: a secret cut in two cannot be recognised.
     pub fn mask_lines<'t>(&mut self, masker: &Masker, whole_lines: &'t str) -> Cow<'t, str> {
-        replace(whole_lines, &masker.spans_from(whole_lines.as_bytes(), &mut self.key_block))
+        with_masks(whole_lines, &masker.spans_from(whole_lines.as_bytes(), &mut self.key_block))
     }
 }
 
-fn replace<'t>(text: &'t str, spans: &[Span]) -> Cow<'t, str> {
+/// `spans` are in order, and do not overlap.
+pub fn with_masks<'t>(text: &'t str, spans: &[Span]) -> Cow<'t, str> {
     if spans.is_empty() {
         return text.into();
     }

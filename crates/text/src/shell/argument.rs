@@ -44,7 +44,7 @@ impl Argument {
         match self.shape {
             Shape::Literal => Ok(&self.text),
             Shape::Glob if !self.text.starts_with('~') => Ok(&self.text),
-            _ => Err(self.unknown()),
+            _ => Err(unknown_value(&self.text)),
         }
     }
 
@@ -53,15 +53,11 @@ impl Argument {
     }
 
     pub fn path(&self) -> Proof<&str> {
-        if self.shape <= Shape::Glob { Ok(&self.script) } else { Err(self.unknown()) }
+        if self.shape <= Shape::Glob { Ok(&self.script) } else { Err(unknown_value(&self.text)) }
     }
 
     pub fn may_expand_to_flag(&self) -> bool {
         self.shape == Shape::Glob && self.text.starts_with(['*', '?', '[', '-'])
-    }
-
-    fn unknown(&self) -> String {
-        format!("the value of {} is not known before it runs", excerpt(&self.text))
     }
 
     fn push_quoted(&mut self, text: &str) {
@@ -139,9 +135,7 @@ impl Prover<'_> {
                     let shape = if is_ids { Shape::Ids } else { Shape::Unknown };
                     argument.push_expansion(&format!("$( {} )", inner.script), *is_quoted, shape);
                 }
-                Part::Unknown(_) => {
-                    return Err(format!("the value of {} is not known before it runs", excerpt(written)));
-                }
+                Part::Unknown(_) => return Err(unknown_value(written)),
             }
         }
         self.spend(argument.text.len())?;
@@ -159,6 +153,10 @@ impl Prover<'_> {
         }
         Ok(())
     }
+}
+
+fn unknown_value(word: &str) -> String {
+    format!("the value of {} is not known before it runs", excerpt(word))
 }
 
 pub(super) fn is_public_variable(name: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use super::argument::{Argument, Shape};
 use super::table::{Entry, Flag, Mark};
-use super::{Proof, excerpt};
+use super::{Proof, excerpt, not_known_with};
 use crate::quote;
 
 pub(super) struct Given {
@@ -140,7 +140,7 @@ impl Reader<'_> {
     }
 
     fn unknown(&self, flag: &str) -> String {
-        format!("{} with {} is not known to only read", excerpt(self.title), excerpt(flag))
+        not_known_with(self.title, flag)
     }
 }
 

@@ -78,6 +78,14 @@ pub fn split(arguments: &str) -> Result<Vec<String>, String> {
     words.collect()
 }
 
+fn not_known(title: &str) -> String {
+    format!("{} is not known to only read", excerpt(title))
+}
+
+fn not_known_with(title: &str, word: &str) -> String {
+    format!("{} with {}", excerpt(title), not_known(word))
+}
+
 /// A part of the command, quoted for a message.
 fn excerpt(text: &str) -> String {
     // What is too long is left out whole: the start of a secret would not be recognised and masked.

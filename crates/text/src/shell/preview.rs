@@ -3,12 +3,11 @@
 //! Masking is made for files, where a value runs to the end of its line. Here that would let
 //! `PASSWORD=x reboot` hide the reboot, so a mask ends where a shell could end the word.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use super::lexer::{self, Lexeme, Token};
 use super::word::is_separator;
-use crate::mask::{Masker, Span};
+use crate::mask::{Masker, Span, with_masks};
 
 /// How often what a mask gave up is searched again.
 const ROUNDS: usize = 4;
@@ -17,13 +16,7 @@ pub fn masked(command: &str, masker: &Masker) -> String {
     let preview = Preview { command, masker, tokens: lexer::tokens(command) };
     let mut spans = Vec::new();
     preview.collect(masker.spans(command.as_bytes()), ROUNDS, &mut spans);
-    let mut shown = String::with_capacity(command.len());
-    let mut copied = 0;
-    for span in spans {
-        let _ = write!(shown, "{}{}", &command[copied..span.range.start], span.tag);
-        copied = span.range.end;
-    }
-    shown + &command[copied..]
+    with_masks(command, &spans).into_owned()
 }
 
 struct Preview<'a> {

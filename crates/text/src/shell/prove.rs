@@ -11,6 +11,7 @@ const DEEPEST: usize = 12;
 const MOST_WORK: usize = 400_000;
 const WORK_PER_WORD: usize = 40;
 
+#[derive(Default)]
 pub(super) struct Proven {
     pub script: String,
     pub output: Flow,
@@ -85,7 +86,7 @@ impl<'a> Prover<'a> {
     }
 
     fn list(&mut self, list: &CompoundList, input: Flow) -> Proof<Proven> {
-        let mut whole = Proven::empty();
+        let mut whole = Proven::default();
         for ast::CompoundListItem(chain, separator) in &list.0 {
             if matches!(separator, SeparatorOperator::Async) {
                 return Err("it starts a background process".into());
@@ -211,7 +212,7 @@ impl<'a> Prover<'a> {
 
     /// Each round is proven with its own value, and the script sets no variable.
     fn unroll(&mut self, clause: &ast::ForClauseCommand, mut input: Flow) -> Proof<Proven> {
-        let mut whole = Proven::empty();
+        let mut whole = Proven::default();
         for written in clause.values.iter().flatten() {
             let value = self.argument(&written.value, &mut input)?;
             let is_one_word = !value.text.is_empty() && !value.text.contains([' ', '\t', '\n', '*', '?', '[']);
@@ -227,10 +228,6 @@ impl<'a> Prover<'a> {
 }
 
 impl Proven {
-    fn empty() -> Proven {
-        Proven { script: String::new(), output: Flow::default() }
-    }
-
     fn append(&mut self, separator: &str, next: Proven) {
         if !self.script.is_empty() {
             self.script.push_str(separator);

@@ -78,6 +78,10 @@ impl Entry {
         self.attributes().any(|word| word == attribute)
     }
 
+    pub fn takes_paths(self) -> bool {
+        self.is("files") || self.is("paths")
+    }
+
     pub fn setting(self, name: &str) -> Option<&'static str> {
         self.attributes().find_map(|word| word.strip_prefix(name)?.strip_prefix('='))
     }

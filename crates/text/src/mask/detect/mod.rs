@@ -16,6 +16,8 @@ mod tokens;
 mod urls;
 mod values;
 
+use std::ops::Range;
+
 use anchors::Anchor;
 pub(super) use commands::secret_arguments;
 use names::Kind;
@@ -55,12 +57,17 @@ pub(super) fn secret_under_name(name: &[u8], value: &[u8]) -> Option<Finding> {
     if contains_mask(value) {
         return None;
     }
-    match names::classify(name)? {
-        Kind::Authorization => headers::credentials(value, 0),
-        Kind::Cookie => headers::cookies(value, 0),
+    secret_of_kind(names::classify(name)?, value, 0..value.len(), Encoding::Plain)
+}
+
+/// The secret part of `text[value]`, under a name of this kind.
+fn secret_of_kind(kind: Kind, text: &[u8], value: Range<usize>, encoding: Encoding) -> Option<Finding> {
+    match kind {
+        Kind::Authorization => headers::credentials(&text[..value.end], value.start),
+        Kind::Cookie => headers::cookies(&text[..value.end], value.start),
         kind => {
-            let encoding = if kind == Kind::Login { Encoding::Login } else { Encoding::Plain };
-            values::secret_part(kind, value, 0..value.len()).map(|range| Finding::new(range, encoding))
+            let range = values::secret_part(kind, text, value)?;
+            Some(Finding::new(range, if kind == Kind::Login { Encoding::Login } else { encoding }))
         }
     }
 }

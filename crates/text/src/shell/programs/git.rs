@@ -1,12 +1,12 @@
 //! git, whose repository settings can name programs to run, and whose history holds files.
 
-use super::{Call, not_known};
+use super::Call;
 use crate::quote;
-use crate::shell::Proof;
 use crate::shell::argument::Argument;
 use crate::shell::files::{Access, guarded_folders};
 use crate::shell::prove::Prover;
 use crate::shell::table::Mark;
+use crate::shell::{Proof, not_known};
 
 /// No fetch of missing objects, no lock, and no pager, monitor or signature checker.
 const ENVIRONMENT: &str = "env GIT_ALLOW_PROTOCOL=none GIT_OPTIONAL_LOCKS=0";

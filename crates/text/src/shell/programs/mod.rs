@@ -12,7 +12,7 @@ use super::flags::{Parsed, Reader};
 use super::languages::template;
 use super::prove::{Proven, Prover};
 use super::table::{self, Entry, Mark};
-use super::{Proof, excerpt, glob};
+use super::{Proof, excerpt, glob, not_known};
 
 const SYSTEM_FOLDERS: &[&str] = &["/bin", "/sbin", "/usr/bin", "/usr/sbin"];
 
@@ -150,9 +150,8 @@ impl Call<'_> {
         if self.entry.is("ordered") {
             return [self.words.clone(), self.parsed.in_order(operands)].concat();
         }
-        let takes_paths = self.entry.is("files") || self.entry.is("paths");
         let needs_separator = self.parsed.separator.is_some()
-            || takes_paths && self.parsed.operands.iter().any(|operand| operand.may_expand_to_flag());
+            || self.entry.takes_paths() && self.parsed.operands.iter().any(|operand| operand.may_expand_to_flag());
         let flags = self.words.iter().chain(&self.parsed.words).cloned();
         flags.chain(needs_separator.then(|| "--".into())).chain(operands).collect()
     }
@@ -164,8 +163,4 @@ fn exposure(entry: Entry) -> Exposure {
         (false, true) => Exposure::Logs,
         (false, false) => Exposure::None,
     }
-}
-
-fn not_known(title: &str) -> String {
-    format!("{} is not known to only read", excerpt(title))
 }

@@ -6,7 +6,7 @@ use crate::shell::files::{Access, Flow};
 use crate::shell::languages::{self, Output};
 use crate::shell::prove::Prover;
 use crate::shell::table::Mark;
-use crate::shell::{Proof, excerpt, glob};
+use crate::shell::{Proof, glob, not_known_with};
 
 #[derive(Default)]
 pub(super) struct Operands {
@@ -42,14 +42,10 @@ impl Prover<'_> {
         }
         let most = entry.setting("max").and_then(|most| most.parse().ok());
         for (index, operand) in rest.iter().enumerate() {
-            let is_path = entry.is("files") || entry.is("paths");
+            let is_path = entry.takes_paths();
             let is_counted = most.is_none_or(|most: usize| index < most && operand.shape < Shape::Glob);
             if !(is_path || entry.is("words")) || !is_counted || !is_permitted(call, &operand.text) {
-                return Err(format!(
-                    "{} with {} is not known to only read",
-                    excerpt(&call.title),
-                    excerpt(&operand.text)
-                ));
+                return Err(not_known_with(&call.title, &operand.text));
             }
             if entry.is("files") {
                 operands.content = operands.content.join(self.read(operand, access)?);
@@ -78,7 +74,7 @@ fn access(call: &Call) -> Access {
 fn is_permitted(call: &Call, operand: &str) -> bool {
     let entry = call.entry;
     // After `--`, which not every program honours.
-    let is_like_flag = operand.starts_with('-') && operand != "-" && !entry.is("files") && !entry.is("paths");
+    let is_like_flag = operand.starts_with('-') && operand != "-" && !entry.takes_paths();
     !is_like_flag
         && entry.setting("only").is_none_or(|patterns| glob::matches_any(patterns, operand))
         && entry.setting("never").is_none_or(|patterns| !glob::matches_any(patterns, operand))

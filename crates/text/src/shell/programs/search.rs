@@ -7,7 +7,7 @@ use crate::shell::files::{Flow, guarded_folders};
 use crate::shell::probe::GREP_EXCLUDES;
 use crate::shell::prove::Proven;
 use crate::shell::table::{Entry, Mark};
-use crate::shell::{Proof, excerpt};
+use crate::shell::{Proof, not_known_with};
 
 /// find's arguments are an expression, in which order counts and nothing is bundled.
 pub(super) fn find(program: &Argument, entry: Entry, arguments: &[Argument]) -> Proof<Proven> {
@@ -16,7 +16,7 @@ pub(super) fn find(program: &Argument, entry: Entry, arguments: &[Argument]) -> 
     let mut rest = arguments.iter();
     while let Some(argument) = rest.next() {
         let text = argument.text.as_str();
-        let refusal = || format!("\"find\" with {} is not known to only read", excerpt(text));
+        let refusal = || not_known_with("find", text);
         if ["(", ")", "!", ","].contains(&text) {
             in_expression = true;
             words.push(argument.script.clone());

@@ -1,11 +1,11 @@
 //! Programs that run another, which is proven in its turn.
 
-use super::{Call, not_known};
+use super::Call;
 use crate::quote;
 use crate::shell::argument::{Argument, Shape};
 use crate::shell::files::{Exposure, Flow};
 use crate::shell::prove::{Proven, Prover};
-use crate::shell::{Proof, simple};
+use crate::shell::{Proof, not_known, simple};
 
 impl Prover<'_> {
     pub(super) fn wrapper(&mut self, call: Call, input: Flow) -> Proof<Proven> {

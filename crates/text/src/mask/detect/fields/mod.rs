@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::layout::{self, Joint};
 use super::literals::{self, LONGEST_JUDGED, Quote};
 use super::names::{self, Kind};
-use super::{headers, values};
+use super::{secret_of_kind, values};
 use crate::mask::bytes::{byte_at, byte_before, ends_with_any_case, is_blank, is_identifier, skip, within};
 use crate::mask::finding::{Encoding, Finding};
 
@@ -111,14 +111,7 @@ impl<'t> Field<'t> {
     }
 
     fn judge(&self, range: Range<usize>, encoding: Encoding) -> Option<Finding> {
-        match self.kind {
-            Kind::Authorization => headers::credentials(&self.text[..range.end], range.start),
-            Kind::Cookie => headers::cookies(&self.text[..range.end], range.start),
-            kind => {
-                let range = values::secret_part(kind, self.text, range)?;
-                Some(Finding::new(range, if kind == Kind::Login { Encoding::Login } else { encoding }))
-            }
-        }
+        secret_of_kind(self.kind, self.text, range, encoding)
     }
 
     /// Judges the start of a value, and only then reads all of it.
