@@ -1,12 +1,12 @@
-use std::net::IpAddr;
+//! A container as it is inspected, and its states.
 
 use jiff::Timestamp;
 use quaymaster_text::logs::Framing;
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::labels::Labels;
+use super::Port;
 use crate::{ContainerId, Digest};
 
 pub const STACK_LABEL: &str = "com.docker.compose.project";
@@ -75,84 +75,6 @@ pub enum Health {
     Starting,
     Healthy,
     Unhealthy,
-}
-
-/// One entry of the Engine's container list.
-#[derive(Debug, Default, Deserialize)]
-#[serde(rename_all = "PascalCase", default)]
-pub struct Listed {
-    pub id: ContainerId,
-    #[serde(deserialize_with = "or_empty")]
-    names: Vec<String>,
-    #[serde(deserialize_with = "or_empty")]
-    pub image: String,
-    #[serde(rename = "ImageID", deserialize_with = "or_empty")]
-    pub image_id: Digest,
-    #[serde(deserialize_with = "or_empty")]
-    pub state: ContainerState,
-    /// Prose, such as `Up 3 hours (healthy)`.
-    #[serde(deserialize_with = "or_empty")]
-    pub status: String,
-    #[serde(deserialize_with = "or_empty")]
-    pub ports: Vec<Port>,
-    #[serde(deserialize_with = "or_empty")]
-    labels: Labels,
-    /// Seconds since 1970.
-    #[serde(deserialize_with = "or_empty")]
-    pub created: i64,
-    #[serde(deserialize_with = "or_empty")]
-    pub host_config: ListedHostConfig,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(rename_all = "PascalCase", default)]
-pub struct ListedHostConfig {
-    #[serde(deserialize_with = "or_empty")]
-    pub network_mode: String,
-}
-
-fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -> Result<T, D::Error> {
-    Option::deserialize(from).map(Option::unwrap_or_default)
-}
-
-impl Listed {
-    pub fn name(&self) -> &str {
-        // Legacy links add names of the form `/other/alias`.
-        let mut names = self.names.iter().map(|name| name.trim_start_matches('/'));
-        names.find(|name| !name.contains('/')).unwrap_or(self.id.short())
-    }
-
-    pub fn label(&self, name: &str) -> Option<&str> {
-        self.labels.get(name)
-    }
-
-    pub fn health(&self) -> Option<Health> {
-        [("(healthy)", Health::Healthy), ("(unhealthy)", Health::Unhealthy), ("starting)", Health::Starting)]
-            .into_iter()
-            .find_map(|(ending, health)| self.status.ends_with(ending).then_some(health))
-    }
-
-    pub fn exit_code(&self) -> Option<i64> {
-        self.status.split_once('(')?.1.split_once(')')?.0.parse().ok()
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "PascalCase", default)]
-pub struct Port {
-    #[serde(rename = "Type")]
-    pub protocol: String,
-    #[serde(rename = "IP")]
-    pub address: String,
-    pub public_port: Option<u16>,
-    pub private_port: u16,
-}
-
-impl Port {
-    /// The one address that the port is bound to, if it is not bound to all.
-    pub fn bound_address(&self) -> Option<IpAddr> {
-        self.address.parse().ok().filter(|address: &IpAddr| !address.is_unspecified())
-    }
 }
 
 /// An inspected container. The raw JSON is kept, since typed models drop what they do not know.

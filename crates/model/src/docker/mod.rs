@@ -4,7 +4,9 @@
 
 mod blueprint;
 mod container;
+mod differences;
 mod labels;
+mod listed;
 mod path;
 mod ports;
 mod queries;
@@ -13,11 +15,11 @@ mod step;
 pub mod swarm;
 
 pub use blueprint::Blueprint;
-pub use container::{
-    Container, ContainerState, HELPER_LABEL, Health, Listed, Phase, Port, SERVICE_LABEL, STACK_LABEL, bare_cause,
-};
+pub use container::{Container, ContainerState, HELPER_LABEL, Health, Phase, SERVICE_LABEL, STACK_LABEL, bare_cause};
+pub use differences::differences;
+pub use listed::Listed;
 pub use path::ApiPath;
-pub use ports::HostPort;
+pub use ports::{HostPort, Port};
 pub use queries::{Exit, parse};
 pub use reference::{DOCKER_HUB, ImageReference, Repository};
-pub use step::{Archive, DockerStep, Leftover, differences};
+pub use step::{Archive, DockerStep, Leftover};

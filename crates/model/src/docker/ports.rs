@@ -1,10 +1,23 @@
-//! Who holds a port of the host.
+//! Containers' ports, and who holds a port of the host.
 
 use std::net::IpAddr;
 
-use super::{Listed, Phase, Port, STACK_LABEL};
+use serde::Deserialize;
+
+use super::{Listed, Phase, STACK_LABEL};
 use crate::system::Protocol;
 use crate::{Code, Error, Host};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+pub struct Port {
+    #[serde(rename = "Type")]
+    pub protocol: String,
+    #[serde(rename = "IP")]
+    pub address: String,
+    pub public_port: Option<u16>,
+    pub private_port: u16,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct HostPort {
@@ -42,6 +55,11 @@ impl HostPort {
 }
 
 impl Port {
+    /// The one address that the port is bound to, if it is not bound to all.
+    pub fn bound_address(&self) -> Option<IpAddr> {
+        self.address.parse().ok().filter(|address: &IpAddr| !address.is_unspecified())
+    }
+
     pub fn on_host(&self) -> Option<HostPort> {
         let number = self.public_port.filter(|&number| number != 0)?;
         Some(HostPort { address: self.bound_address(), number, protocol: self.protocol.parse().ok()? })
@@ -52,6 +70,10 @@ impl Listed {
     pub fn holds(&self, wanted: &HostPort) -> bool {
         let mut held = self.ports.iter().filter_map(Port::on_host);
         self.state.phase() != Phase::Stopped && held.any(|port| port.overlaps(wanted))
+    }
+
+    fn has_host_network(&self) -> bool {
+        self.host_config.network_mode == "host"
     }
 
     /// Such as `container shop-web-1 of stack shop`.
@@ -76,7 +98,7 @@ impl dyn Host + '_ {
         }
         let unpublished: Vec<&HostPort> = wanted.iter().filter(|port| !all.iter().any(|one| one.holds(port))).collect();
         // From inside a container, the host's sockets cannot be seen.
-        if unpublished.is_empty() || self.own_container(all).is_some_and(|own| own.host_config.network_mode != "host") {
+        if unpublished.is_empty() || self.own_container(all).is_some_and(|own| !own.has_host_network()) {
             return None;
         }
         for listener in self.system().listeners().await.ok()? {
@@ -90,11 +112,10 @@ impl dyn Host + '_ {
                     None => return Some((port, format!("the host's process {} (pid {})", owner.program, owner.pid))),
                 },
                 // It may be one of theirs.
-                None if all.iter().any(|one| leaving(one) && one.host_config.network_mode == "host") => {}
+                None if all.iter().any(|one| leaving(one) && one.has_host_network()) => {}
                 None => {
-                    let suspects = all
-                        .iter()
-                        .filter(|one| one.host_config.network_mode == "host" && one.state.phase() == Phase::Running);
+                    let suspects =
+                        all.iter().filter(|one| one.has_host_network() && one.state.phase() == Phase::Running);
                     let suspects: Vec<String> =
                         suspects.take(5).map(|one| format!(", or {}", one.in_words())).collect();
                     return Some((port, format!("another user's process on the host{}", suspects.concat())));

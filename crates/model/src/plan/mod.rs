@@ -3,12 +3,14 @@
 //! Plans are stored, so their serialised form may only grow.
 
 mod condition;
+mod engine_call;
 mod risk;
 mod step;
 
 pub use condition::Condition;
+pub use engine_call::{EngineCall, Method};
 pub use risk::{Hazard, Mode, Resource, ResourceKind, Risk};
-pub use step::{Action, EngineCall, Method, Step};
+pub use step::{Action, Step};
 
 use serde::{Deserialize, Serialize};
 
