@@ -97,13 +97,11 @@ pub struct Watch {
 
 impl Watch {
     /// With the quiet spell that the operation's caller asked for.
-    pub fn of(operation: &crate::operation::Operation, wait: Duration) -> Self {
+    pub fn of(operation: &Operation, wait: Duration) -> Self {
         let quiet = operation.quiet_seconds.map(|seconds| Duration::from_secs(seconds.into()));
         Self { wait, quiet, page: None }
     }
-}
 
-impl Watch {
     pub fn seconds(wait: u32) -> Self {
         Self { wait: Duration::from_secs(wait.into()), ..Self::default() }
     }

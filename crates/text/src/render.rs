@@ -45,12 +45,12 @@ fn write_fields(out: &mut String, fields: &Map<String, Value>, indent: &str, col
             json if key == "json" => writeln!(out, "{indent}{json}"),
             value if says_nothing(value) => Ok(()),
             Value::String(text) if key == "text" => {
-                writeln!(out, "{}", text.strip_suffix('\n').unwrap_or(text))
+                writeln!(out, "{}", text.trim_suffix('\n'))
             }
             Value::String(text) if let Some(name) = name.strip_suffix("_text") => {
                 let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
                 let fence = "`".repeat(longest_run.max(2) + 1);
-                writeln!(out, "{indent}{name}:\n{fence}\n{}\n{fence}", text.strip_suffix('\n').unwrap_or(text))
+                writeln!(out, "{indent}{name}:\n{fence}\n{}\n{fence}", text.trim_suffix('\n'))
             }
             Value::String(text) if text.contains('\n') => {
                 let _ = writeln!(out, "{indent}{name}:");

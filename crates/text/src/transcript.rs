@@ -94,7 +94,7 @@ impl Transcript {
     fn show_open(&self, stream: &mut MaskStream, masker: &Masker) -> String {
         let text = plain(&String::from_utf8_lossy(&self.open)).into_owned() + "\n";
         let masked = stream.mask_lines(masker, &text);
-        let line = masked.strip_suffix('\n').unwrap_or(&masked);
+        let line = masked.trim_suffix('\n');
         match &self.head {
             None => line.to_owned(),
             Some(head) if line.len() < 2 * SHOWN_END => format!("{head}[...]"),

@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{Container, Listed, Phase};
-use crate::ContainerId;
-use crate::Digest;
+use crate::{ContainerId, Digest};
 
 const SHARED: &str = "container:";
 
@@ -33,8 +32,7 @@ impl Blueprint {
                 host.insert(namespace.to_owned(), format!("{SHARED}{}", name_of(owner)).into());
             }
         }
-        let mode = container.text("/HostConfig/NetworkMode").unwrap_or_default();
-        if mode.starts_with(SHARED) {
+        if container.network_parent().is_some() {
             // These are inherited, and the Engine refuses them beside a shared network.
             settings
                 .retain(|key, _| !matches!(key.as_str(), "Hostname" | "Domainname" | "ExposedPorts" | "MacAddress"));

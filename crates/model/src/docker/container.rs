@@ -26,7 +26,7 @@ const WRAPPERS: [&str; 5] = [
 /// An error of the Engine's, without what says nothing.
 pub fn bare_cause(message: &str) -> &str {
     let message = message.trim().trim_end_matches(": unknown");
-    WRAPPERS.iter().fold(message, |text, noise| text.strip_prefix(noise).unwrap_or(text))
+    WRAPPERS.iter().fold(message, |text, noise| text.trim_prefix(noise))
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]

@@ -12,8 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{ApiPath, Container, HELPER_LABEL, Listed, STACK_LABEL};
-use crate::Digest;
-use crate::{Code, ContainerId, Error, Host, Result};
+use crate::{Code, ContainerId, Digest, Error, Host, Result};
 
 /// The Engine takes any prefix of an id, so that `db` would find some container at random.
 const SHORTEST_ID_PREFIX: usize = 4;

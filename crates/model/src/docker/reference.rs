@@ -68,7 +68,7 @@ fn is_made_of(text: &str, punctuation: &str) -> bool {
 
 fn is_registry(text: &str) -> bool {
     let host = text.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(text, |(host, _)| host);
-    match host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
+    match host.strip_circumfix('[', ']') {
         Some(address) => address.parse::<std::net::Ipv6Addr>().is_ok(),
         None => host.split('.').all(|label| is_made_of(label, "-") && !label.starts_with('-')),
     }

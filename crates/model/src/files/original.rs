@@ -53,7 +53,7 @@ impl Original {
             NewContent::Written(bytes) => ("Overwrite", Content::shown(bytes)),
             NewContent::Edited(bytes) => ("Edit", Content { bytes: bytes.into(), is_hidden: self.is_discreet }),
         };
-        if after.bytes.len() as u64 > MOST_BYTES {
+        if after.size() > MOST_BYTES {
             return Err(too_large(&self.path));
         }
         let before = self.bytes.map(|bytes| Content { bytes: bytes.into(), is_hidden: self.is_discreet });

@@ -64,7 +64,7 @@ impl<'a> Planner<'a> {
 
     /// `folder` is what operations take turns on, and what a person's yes can be extended to.
     pub fn finish(self, summary: String, folder: &str) -> Plan {
-        let container = self.place.container.as_ref().map(|container| container.name.clone());
+        let container = self.place.container_name().map(str::to_owned);
         let subject = Subject::Folder { container, path: folder.to_owned() };
         let undo = if self.steps.iter().any(|(change, _)| change.is_final()) {
             Undo::Impossible("no copy of what it removes is kept".to_owned())

@@ -101,7 +101,7 @@ impl Undo {
 
     /// For a plan that is itself an undo: its own undo is filled in when it is taken up.
     pub fn not_planned() -> Self {
-        Self::Impossible("it is not planned yet".to_owned())
+        Self::impossible("it is not planned yet")
     }
 }
 

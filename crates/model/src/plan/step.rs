@@ -116,15 +116,14 @@ impl Step {
 impl Action {
     pub fn changes_host(&self) -> bool {
         match self {
-            Self::Power { .. } | Self::Each(_) => true,
             Self::Stack(step) => step.changes_host(),
             Self::Docker(step) => step.changes_host(),
             Self::Swarm(step) => step.changes_host(),
             Self::Dockhand(step) => !matches!(step, DockhandStep::ReadBack(_)),
-            Self::AwaitUnit { .. } | Self::AwaitPower { .. } => false,
             Self::Run(command) => command.origin() != Origin::Read,
             Self::Engine(_) | Self::Cancel(_) | Self::Input { .. } | Self::Forget(_) | Self::File(_) => true,
-            Self::AwaitContainer { .. } | Self::Read { .. } => false,
+            Self::Power { .. } | Self::Each(_) => true,
+            Self::AwaitContainer { .. } | Self::AwaitUnit { .. } | Self::AwaitPower { .. } | Self::Read { .. } => false,
         }
     }
 
@@ -144,13 +143,12 @@ impl Action {
 
     pub fn place(&self) -> Option<&Place> {
         match self {
-            Self::Power { place, .. } => Some(place),
-            Self::AwaitUnit { .. } | Self::AwaitPower { .. } | Self::Stack(_) | Self::Each(_) => None,
-            Self::Docker(_) | Self::Swarm(_) | Self::Dockhand(_) => None,
             Self::Run(command) => Some(&command.start.place),
             Self::File(change) => Some(&change.place),
-            Self::Input { place, .. } | Self::Read { place, .. } => Some(place),
-            Self::Engine(_) | Self::AwaitContainer { .. } | Self::Cancel(_) | Self::Forget(_) => None,
+            Self::Power { place, .. } | Self::Input { place, .. } | Self::Read { place, .. } => Some(place),
+            Self::Engine(_) | Self::Stack(_) | Self::Docker(_) | Self::Swarm(_) | Self::Dockhand(_) => None,
+            Self::AwaitContainer { .. } | Self::AwaitUnit { .. } | Self::AwaitPower { .. } => None,
+            Self::Cancel(_) | Self::Each(_) | Self::Forget(_) => None,
         }
     }
 
@@ -187,10 +185,7 @@ impl Action {
             }
             Self::Input { process, place, text, then_close, .. } => {
                 let closing = if *then_close { ", then end its input" } else { "" };
-                format!(
-                    "type into {process} {place}{closing}: {}",
-                    shell::masked(text.strip_suffix('\n').unwrap_or(text), masker)
-                )
+                format!("type into {process} {place}{closing}: {}", shell::masked(text.trim_suffix('\n'), masker))
             }
             Self::Dockhand(step) => step.describe(masker),
             other => other.to_string(),

@@ -3,11 +3,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ContainerId;
-use crate::Digest;
 use crate::command::Command;
 use crate::docker::Blueprint;
 use crate::files::FileChange;
+use crate::{ContainerId, Digest};
 
 /// Each of these can be taken up again after a crash or a lost connection, without doing anything twice.
 #[derive(Clone, Debug, Serialize, Deserialize)]

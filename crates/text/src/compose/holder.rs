@@ -37,7 +37,7 @@ impl Search<'_> {
             let (before, after) = (&present[..start], &present[start + value.len()..]);
             let own_tag = tag.saturating_sub(start);
             start += value.len();
-            let own = wanted.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
+            let own = wanted.strip_circumfix(before, after);
             let Some(own) = own.filter(|own| start >= tag && !own.is_empty()) else { continue };
             match part {
                 Part::Text(_) => in_text = Some(Holder::Text { part: written.clone(), text: own.to_owned() }),

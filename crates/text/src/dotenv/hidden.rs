@@ -26,7 +26,7 @@ impl Variables {
 
         let shown = View::of_lines(&bytes[statement.span.clone()], masker);
         let written = shown.text().split_once(['=', ':']).map_or("", |(_, written)| written.trim_start());
-        let unquoted = ['"', '\''].iter().find_map(|&quote| written.strip_prefix(quote)?.strip_suffix(quote));
+        let unquoted = ['"', '\''].iter().find_map(|&quote| written.strip_circumfix(quote, quote));
         if value == written || Some(value) == unquoted {
             return Ok(None);
         }

@@ -46,7 +46,7 @@ pub(crate) fn parts(template: &str) -> impl Iterator<Item = Result<(Part<'_>, Ra
 /// Every name that follows a `$` or `${`, at any depth.
 pub(super) fn names(template: &str) -> impl Iterator<Item = &str> {
     let references = template.split("$$").flat_map(|text| text.split('$').skip(1));
-    references.filter_map(|text| Some(split_name(text.strip_prefix('{').unwrap_or(text))?.0))
+    references.filter_map(|text| Some(split_name(text.trim_prefix('{'))?.0))
 }
 
 /// Takes the size of every substituted value out of `budget`.

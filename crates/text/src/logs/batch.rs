@@ -38,7 +38,7 @@ impl Batch {
                 let from_daemon = line.stamp.is_none() && bytes.starts_with(DAEMON_ERROR);
                 let stream = if from_daemon { Stream::Daemon } else { stream };
                 let (text, _) = &mut self.streams[stream as usize];
-                text.extend_from_slice(bytes.strip_suffix(b"\r").unwrap_or(bytes));
+                text.extend_from_slice(bytes.trim_suffix(b"\r"));
                 text.push(b'\n');
                 self.order.push((stream, self.time));
                 if text.len() >= BATCH_BYTES || self.order.len() >= BATCH_LINES {

@@ -66,7 +66,7 @@ fn is_part_of_name(before: &[u8], after: &[u8]) -> bool {
 
 /// As in `failed=0` or `"error": null`.
 fn has_empty_value(after: &[u8]) -> bool {
-    let [b':' | b'=', value @ ..] = after.strip_prefix(b"\"").unwrap_or(after) else {
+    let [b':' | b'=', value @ ..] = after.trim_prefix(b"\"") else {
         return false;
     };
     let value = value.trim_ascii_start().split(|byte| b" ,;})".contains(byte)).next();

@@ -57,7 +57,7 @@ pub fn without_own_stamp(text: &str, logged: Nanos) -> &str {
         }
         let rest = zone(rest)
             .or_else(|| zone(rest.strip_prefix(b" ")?))
-            .map_or_else(|| rest.strip_prefix(b" UTC").unwrap_or(rest), |(_, rest)| rest);
+            .map_or_else(|| rest.trim_prefix(b" UTC"), |(_, rest)| rest);
         let rest = if bracketed.is_some() { rest.strip_prefix(b"]")? } else { rest };
         matches!(rest, [b' ' | b'\t', _, ..]).then(|| rest.len() - 1)
     };

@@ -148,7 +148,7 @@ fn classify(word: &[u8], seen: u8, previous: &[u8]) -> (Class, u32) {
     if !is_variable(seen, word.len()) {
         return (Class::Word, hash_bytes(word));
     }
-    let word = word.strip_suffix(b".").unwrap_or(word);
+    let word = word.trim_suffix(b".");
     match (word.len() <= 10).then(|| code_class(word, previous)).flatten() {
         Some(Class::PossibleStatus) => {
             (Class::PossibleStatus, word.iter().fold(0, |n, digit| n * 10 + u32::from(digit - b'0')))
@@ -159,7 +159,7 @@ fn classify(word: &[u8], seen: u8, previous: &[u8]) -> (Class, u32) {
 }
 
 fn code_class(word: &[u8], previous: &[u8]) -> Option<Class> {
-    let digits = word.strip_prefix(b"-").unwrap_or(word);
+    let digits = word.trim_prefix(b"-");
     if digits.len() > 5 || !digits.iter().all(u8::is_ascii_digit) {
         let prefix = word.iter().take_while(|b| b.is_ascii_uppercase() || **b == b'-').count();
         let vendor_code =

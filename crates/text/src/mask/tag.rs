@@ -66,6 +66,6 @@ pub(super) fn follows_mask(text: &[u8], at: usize) -> bool {
 }
 
 pub(super) fn leading_mask(text: &[u8]) -> Option<Tag> {
-    let digits = text.get(..MASK_LEN)?.strip_prefix(OPENING.as_bytes())?.strip_suffix(b">")?;
+    let digits = text.get(..MASK_LEN)?.strip_circumfix(OPENING.as_bytes(), b">")?;
     digits.iter().try_fold(0, |sum, &digit| Some(sum << 4 | char::from(digit).to_digit(16)?)).map(Tag)
 }

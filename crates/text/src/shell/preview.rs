@@ -109,6 +109,6 @@ impl Preview<'_> {
             && lead.strip_prefix(['\'', '"']).is_some_and(|name| name.ends_with('=') && is_name(name));
         let is_script = previous
             .is_some_and(|word| word == "eval" || word.starts_with('-') && word.len() < 5 && word.ends_with('c'));
-        is_variable || !is_script && lead.len() < 200 && is_name(lead.strip_suffix(['\'', '"']).unwrap_or(lead))
+        is_variable || !is_script && lead.len() < 200 && is_name(lead.trim_suffix(['\'', '"']))
     }
 }

@@ -23,7 +23,7 @@ fn is_level_key(key: &[u8]) -> bool {
 
 fn leading_value(text: &[u8]) -> &[u8] {
     let text = text.trim_ascii_start();
-    let text = text.strip_prefix(b"\"").unwrap_or(text);
+    let text = text.trim_prefix(b"\"");
     &text[..text.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count()]
 }
 

@@ -69,7 +69,7 @@ fn rule_for(word: &[u8]) -> Option<&'static Rule> {
     let is_named = |stem: &&str| {
         program.strip_prefix(stem.as_bytes()).is_some_and(|ending| {
             [&b""[..], b"dump", b"admin", b"check", b"import", b"binlog", b"backup", b"show"]
-                .contains(&ending.strip_prefix(b"-").unwrap_or(ending))
+                .contains(&ending.trim_prefix(b"-"))
         })
     };
     RULES.iter().find(|rule| rule.programs.iter().any(is_named))

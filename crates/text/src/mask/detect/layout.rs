@@ -61,7 +61,7 @@ pub(super) fn leading_column(text: &[u8], name_start: usize) -> Option<usize> {
         memchr::memrchr2(b'\n', b'\r', &text[earliest..name_start]).map_or(earliest, |at| earliest + at + 1);
     let is_marker = |word: &[u8]| LEAD_WORDS.contains(word);
     let is_line_number = |word: &[u8]| {
-        let digits = word.strip_suffix(b":").unwrap_or(word).rsplit(|&byte| byte == b':').next().unwrap_or_default();
+        let digits = word.trim_suffix(b":").rsplit(|&byte| byte == b':').next().unwrap_or_default();
         !digits.is_empty() && digits.iter().all(u8::is_ascii_digit)
     };
     let mut lead = words(&text[line_start..name_start]);

@@ -142,10 +142,12 @@ pub(super) fn variable_value(text: &[u8], start: usize) -> Range<usize> {
         && !following.split(|&byte| byte == b' ').any(|word| word.starts_with(b"-"));
     let is_reference =
         matches!(text[line.clone()], [b'$', b'(' | b'{', ..] | [b'{', b'{', ..] | [b'`', .., b'`'] | [b'<', .., b'>']);
-    match () {
-        () if is_reference && b"${".contains(&text[line.start]) => line.start..word_end(text, line.start),
-        () if is_reference || following.is_empty() || is_phrase && text[line.start] != b'$' => line,
-        () => line.start..first_end - usize::from(text[first_end - 1] == b';'),
+    if is_reference && b"${".contains(&text[line.start]) {
+        line.start..word_end(text, line.start)
+    } else if is_reference || following.is_empty() || is_phrase && text[line.start] != b'$' {
+        line
+    } else {
+        line.start..first_end - usize::from(text[first_end - 1] == b';')
     }
 }
 

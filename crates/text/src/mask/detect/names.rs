@@ -133,11 +133,11 @@ fn last_word(word: &[u8], before: &[u8], is_variable: bool) -> Option<Kind> {
     } else if let Some(kind) = inner_word(word, before) {
         Some(kind)
     } else if let Some(qualifier) = key_qualifier(word, before) {
-        match () {
-            () if PUBLIC_KEYS.contains(qualifier) => None,
-            () if is_variable && is("key") => Some(Kind::Suspect),
-            () if qualifier.is_empty() => Some(Kind::BareKey),
-            () => Some(Kind::Vague),
+        match qualifier {
+            _ if PUBLIC_KEYS.contains(qualifier) => None,
+            _ if is_variable && is("key") => Some(Kind::Suspect),
+            [] => Some(Kind::BareKey),
+            _ => Some(Kind::Vague),
         }
     } else if PASSWORDS.contains(word) || is("pin") && is_variable && !is_alone && !before.eq_ignore_ascii_case(b"gpio")
     {

@@ -34,9 +34,9 @@ pub(super) fn secret_part(kind: Kind, text: &[u8], range: Range<usize>) -> Optio
 
 /// The `x` of `${NAME:-x}`.
 fn fallback_in_reference(text: &[u8], range: Range<usize>) -> Option<Range<usize>> {
-    let inner = text[range.clone()].strip_prefix(b"${")?.strip_suffix(b"}")?;
+    let inner = text[range.clone()].strip_circumfix(b"${", b"}")?;
     let operator = &inner[skip(inner, 0, is_identifier)..];
-    let fallback = operator.strip_prefix(b":").unwrap_or(operator).strip_prefix(b"-")?;
+    let fallback = operator.trim_prefix(b":").strip_prefix(b"-")?;
     Some(range.end - 1 - fallback.len()..range.end - 1)
 }
 
@@ -91,12 +91,12 @@ pub(super) fn is_prose(value: &[u8]) -> bool {
 }
 
 pub(super) fn is_prose_word(word: &[u8]) -> bool {
-    PROSE_WORDS.contains(word.strip_suffix(b".").unwrap_or(word))
+    PROSE_WORDS.contains(word.trim_suffix(b"."))
 }
 
 /// A mode, a small number, a duration, a version, a date, a digest, a public key or a URL.
 fn is_setting(value: &[u8]) -> bool {
-    let number = value.strip_prefix(b"v").unwrap_or(value);
+    let number = value.trim_prefix(b"v");
     let (digits, unit) = number.split_at(skip(number, 0, |byte| byte.is_ascii_digit() || byte == b'.'));
     let is_small = (1..6).contains(&digits.len()) || digits.contains(&b'.');
     let is_date = digits.len() == 4 && matches!(unit, [b'-', b'0' | b'1', _, b'-', b'0'..=b'3', _, ..]);

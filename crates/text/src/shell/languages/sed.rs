@@ -59,8 +59,8 @@ fn after_pattern(text: &str, delimiter: char) -> Option<&str> {
 }
 
 fn after_brackets(text: &str) -> Option<&str> {
-    let text = text.strip_prefix('^').unwrap_or(text);
-    let mut rest = text.strip_prefix(']').unwrap_or(text);
+    let text = text.trim_prefix('^');
+    let mut rest = text.trim_prefix(']');
     loop {
         let (member, after) = rest.split_at(rest.find(['[', ']'])? + 1);
         rest = match after.chars().next() {
