@@ -30,7 +30,7 @@ async def work(job: Job) -> None:
     root(f"cat >{unit} && systemctl daemon-reload && systemctl start {name}", UNIT)
     before = state()
 
-    async with job.agent(calls=7, approvals=5, max_bytes=2500) as agent:
+    async with job.agent(calls=7, approvals=4, max_bytes=2500) as agent:
         assert "workers = 2" in await agent.call("file_read", file_path=config)
         change = {"file_path": config, "old_string": "workers = 2", "new_string": "workers = 8"}
         await agent.call("file_edit", **change, fails=True)

@@ -4,7 +4,6 @@ use quaymaster_hosts::Connection;
 use quaymaster_model::context::Server;
 use quaymaster_model::fence::Fence;
 use quaymaster_model::place::{Place, User};
-use quaymaster_model::plan::{Action, Subject, Undo};
 use quaymaster_model::tool::{Arguments, Effect, PlaceArguments};
 use quaymaster_model::{Code, Context, Definition, Error, Host, Outcome, Plan, Result};
 use serde_json::Value;
@@ -79,11 +78,7 @@ fn read_plan(tool: &Definition, host: &dyn Host, arguments: &Arguments, place: P
     let own = arguments.iter().filter(|(name, value)| !tool.is_shared(name) && **value != false);
     let call =
         format!("{}({})", tool.name, own.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(", "));
-    let subject = place.container_name().map_or(Subject::Host, |name| Subject::Container(name.to_owned()));
-    let mut plan =
-        Plan::new(host.name(), subject, format!("Read as root: {call}"), Undo::impossible("it changes nothing"));
-    plan.steps.push(Action::Read { call, place }.into());
-    plan
+    Plan::read_as_root(host.name(), call, place)
 }
 
 impl Engine {

@@ -2,8 +2,8 @@
 //!
 //! - A field that says nothing (null, empty) is left out, and so is a column that does.
 //! - A list of objects is a table with one header.
-//! - `text` is printed bare, `json` as JSON, and `exit_code` last, as `Exit code: N`.
-//! - A field ending in `_text` is printed as it is, between fences, so that it can be copied exactly.
+//! - At the top and in `reply`, `text` is printed bare, `json` as JSON, and `exit_code` last, as `Exit code: N`.
+//! - A field there that ends in `_text`, and `lines_text` anywhere, is printed between fences, to be copied exactly.
 //! - A number in a field ending in `_bytes`, `_seconds` or `_percent` gets its unit instead.
 //! - Other values cannot pass for fields: their line breaks are indented or escaped.
 
@@ -23,7 +23,7 @@ pub enum Columns {
 
 pub fn render(data: &Map<String, Value>, columns: Columns) -> String {
     let mut out = String::new();
-    write_fields(&mut out, data, "", columns);
+    write_fields(&mut out, data, "", true, columns);
     if let Some(code) = data.get("exit_code").filter(|code| !code.is_null()) {
         let _ = write!(out, "Exit code: {code}");
     }
@@ -33,21 +33,26 @@ pub fn render(data: &Map<String, Value>, columns: Columns) -> String {
     out
 }
 
-fn write_fields(out: &mut String, fields: &Map<String, Value>, indent: &str, columns: Columns) {
+/// `is_reply`: the names are Quaymaster's. Elsewhere they may be a user's, as those of labels are.
+fn write_fields(out: &mut String, fields: &Map<String, Value>, indent: &str, is_reply: bool, columns: Columns) {
+    let is_top = indent.is_empty();
     for (position, (key, value)) in fields.iter().enumerate() {
         let name = heading(key, value);
         let _ = match value {
             // A list that is the whole point of the reply must say that it is empty.
-            Value::Array(rows) if rows.is_empty() && position == 0 && indent.is_empty() => {
+            Value::Array(rows) if rows.is_empty() && position == 0 && is_top => {
                 writeln!(out, "{name}: none")
             }
-            _ if key == "exit_code" && indent.is_empty() => Ok(()),
-            json if key == "json" => writeln!(out, "{indent}{json}"),
+            _ if key == "exit_code" && is_top => Ok(()),
+            json if is_reply && key == "json" => writeln!(out, "{indent}{json}"),
             value if says_nothing(value) => Ok(()),
-            Value::String(text) if key == "text" => {
+            Value::String(text) if is_reply && key == "text" => {
                 writeln!(out, "{}", text.trim_suffix('\n'))
             }
-            Value::String(text) if let Some(name) = name.strip_suffix("_text") => {
+            Value::String(text)
+                if (is_reply || key == "lines_text")
+                    && let Some(name) = name.strip_suffix("_text") =>
+            {
                 let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
                 let fence = "`".repeat(longest_run.max(2) + 1);
                 writeln!(out, "{indent}{name}:\n{fence}\n{}\n{fence}", text.trim_suffix('\n'))
@@ -67,7 +72,7 @@ fn write_fields(out: &mut String, fields: &Map<String, Value>, indent: &str, col
             }
             Value::Object(inner) => {
                 let _ = writeln!(out, "{indent}{name}:");
-                write_fields(out, inner, &format!("{indent}  "), columns);
+                write_fields(out, inner, &format!("{indent}  "), is_top && key == "reply", columns);
                 Ok(())
             }
             value => writeln!(out, "{indent}{name}: {}", cell(key, value)),
@@ -181,6 +186,15 @@ mod tests {
     #[test]
     fn an_empty_result_says_so_and_other_empty_fields_go() {
         assert_eq!(text(json!({"containers": [], "notes": [], "user": ""}), Columns::Tabbed), "containers: none");
+    }
+
+    #[test]
+    fn a_label_with_a_special_name_is_an_ordinary_field() {
+        let data = json!({"labels": {"text": "a\nstate: succeeded", "json": "b", "alt_text": "c"}});
+        assert_eq!(
+            text(data, Columns::Tabbed),
+            "labels:\n  text:\n    a\n    state: succeeded\n  json: b\n  alt_text: c"
+        );
     }
 
     #[test]

@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use crate::command::{Command, Origin};
 use crate::docker::{Blueprint, DockerStep};
 use crate::files::{FileChange, FileCondition};
+use crate::place::Place;
 use crate::stacks::Release;
 use crate::system::UnitName;
 use crate::{HostName, OperationId};
@@ -115,6 +116,12 @@ pub enum Stage {
     Cleanup,
 }
 
+impl Subject {
+    pub fn of(place: &Place) -> Self {
+        place.container_name().map_or(Self::Host, |name| Self::Container(name.to_owned()))
+    }
+}
+
 impl Plan {
     pub fn new(host: &HostName, subject: Subject, summary: impl Into<String>, undo: Undo) -> Self {
         Self {
@@ -148,9 +155,14 @@ impl Plan {
         Self { undo: Undo::By(Box::new(undo)), ..self }
     }
 
+    /// Asks leave for `call`, a read that needs root.
+    pub fn read_as_root(host: &HostName, call: String, place: Place) -> Self {
+        let undo = Undo::impossible("it changes nothing");
+        Self::new(host, Subject::of(&place), format!("Read as root: {call}"), undo).with(Action::Read { call, place })
+    }
+
     /// Several plans, approved as one.
-    pub fn together(host: &HostName, subject: Subject, summary: String, plans: Vec<Self>) -> Self {
-        let undo = Undo::impossible("each gets an operation of its own, which is undone by itself");
+    pub fn together(host: &HostName, subject: Subject, summary: String, undo: Undo, plans: Vec<Self>) -> Self {
         let mut whole = Self::new(host, subject, summary, undo);
         for plan in &plans {
             let subject = plan.subject.to_string();

@@ -101,3 +101,17 @@ impl Listed {
         self.label(STACK_LABEL).filter(|_| self.label(ONE_OFF_LABEL) != Some("True"))
     }
 }
+
+/// An entry of a container's `DEPENDS_LABEL`.
+pub struct Dependency<'a> {
+    pub service: &'a str,
+    /// The service is waited for until it has exited, as a migration is.
+    pub is_job: bool,
+}
+
+pub fn dependencies(label: Option<&str>) -> impl Iterator<Item = Dependency<'_>> {
+    label.into_iter().flat_map(|label| label.split_terminator(',')).map(|entry| {
+        let (service, condition) = entry.split_once(':').unwrap_or((entry, ""));
+        Dependency { service, is_job: condition.starts_with("service_completed_successfully") }
+    })
+}

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{DEPENDS_LABEL, HASH_LABEL, NUMBER_LABEL, Project, StackStep};
+use super::{DEPENDS_LABEL, HASH_LABEL, NUMBER_LABEL, Project, StackStep, dependencies};
 use crate::Digest;
 use crate::docker::{Blueprint, Listed, SERVICE_LABEL};
 use crate::files::{Change, Content, FileChange};
@@ -102,8 +102,8 @@ impl Blueprint {
 pub fn in_start_order(containers: &[Blueprint]) -> Vec<&Blueprint> {
     let (mut waiting, mut ordered): (Vec<&Blueprint>, _) = (containers.iter().collect(), Vec::new());
     let needs = |one: &Blueprint, other: &Blueprint| {
-        let mut needed = one.label(DEPENDS_LABEL).unwrap_or_default().split(',').map(|entry| entry.split(':').next());
-        needed.any(|service| service == other.label(SERVICE_LABEL)) || one.network_parent() == Some(&other.name)
+        dependencies(one.label(DEPENDS_LABEL)).any(|needed| Some(needed.service) == other.label(SERVICE_LABEL))
+            || one.network_parent() == Some(&other.name)
     };
     while !waiting.is_empty() {
         let free = waiting.iter().position(|one| waiting.iter().all(|other| !needs(one, other)));

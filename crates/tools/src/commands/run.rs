@@ -109,7 +109,7 @@ impl<'a> Run<'a> {
 
     fn plan(&self, step: Step, cx: &Context<'_>, host: &dyn Host) -> Plan {
         let place = &self.start.place;
-        let subject = place.container_name().map_or(Subject::Host, |name| Subject::Container(name.to_owned()));
+        let subject = Subject::of(place);
         let shown = shell::masked(self.text.trim(), &cx.server.masker()).replace('\n', "; ");
         let summary = format!("Run `{}` {place}", shorten(&shown, LONGEST_SUMMARY));
         let mut plan = Plan::new(host.name(), subject, summary, Undo::impossible("what a command does is not known"));

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use quaymaster_model::ContainerId;
 use quaymaster_model::docker::{Container, SERVICE_LABEL, STACK_LABEL};
-use quaymaster_model::stacks::DEPENDS_LABEL;
+use quaymaster_model::stacks::{DEPENDS_LABEL, dependencies};
 
 use super::mentions::{self, Mention};
 use crate::prelude::*;
@@ -83,10 +83,8 @@ impl Links {
             services.entry((one.label(STACK_LABEL), one.label(SERVICE_LABEL))).or_default().push(one);
         }
         let needs = topology.inspected.values().map(|one| {
-            let declared =
-                one.label(DEPENDS_LABEL).unwrap_or_default().split(',').filter_map(|entry| entry.split(':').next());
-            let declared = declared
-                .filter_map(|service| services.get(&(one.label(STACK_LABEL), Some(service))))
+            let declared = dependencies(one.label(DEPENDS_LABEL))
+                .filter_map(|needed| services.get(&(one.label(STACK_LABEL), Some(needed.service))))
                 .flatten()
                 .copied();
             let named = mentions[&one.id].iter().flat_map(|mention| meant_by(topology, one, &mention.host));

@@ -18,7 +18,7 @@ pub fn as_one(host: &dyn Host, mut parts: Vec<Plan>, kind: fn(String) -> Subject
         return parts.pop();
     }
     let (names, undo) = (listed(parts.iter().map(name)), Undo::Impossible(why_not_as_a_whole(&parts)));
-    Some(Plan { undo, ..Plan::together(host.name(), kind(names.clone()), format!("{start} {names}"), parts) })
+    Some(Plan::together(host.name(), kind(names.clone()), format!("{start} {names}"), undo, parts))
 }
 
 fn name(part: &Plan) -> &str {

@@ -10,7 +10,7 @@ mod unit_plan;
 
 use quaymaster_model::command::{Command, Start};
 use quaymaster_model::place::{Place, User};
-use quaymaster_model::plan::{Action, Step, Subject, Undo};
+use quaymaster_model::plan::{Action, Step};
 use quaymaster_model::{Definition, Plan};
 
 use crate::prelude::*;
@@ -37,7 +37,5 @@ fn planner<'a>(cx: &'a Context<'_>) -> &'a User {
 
 /// For a read that needs approval, of a tool that can also change things.
 fn ask_to_read(cx: &Context<'_>, call: String) -> Result<Outcome> {
-    let undo = Undo::impossible("it changes nothing");
-    let plan = Plan::new(cx.host()?.name(), Subject::Host, format!("Read as root: {call}"), undo);
-    Ok(plan.with(Action::Read { call, place: cx.place.clone() }).into())
+    Ok(Plan::read_as_root(cx.host()?.name(), call, cx.place.clone()).into())
 }

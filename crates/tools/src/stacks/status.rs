@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use quaymaster_model::ContainerId;
 use quaymaster_model::docker::{Container, ContainerState, Health, Listed};
-use quaymaster_model::stacks::DEPENDS_LABEL;
+use quaymaster_model::stacks::{DEPENDS_LABEL, dependencies};
 
 use super::find::{Stack, service_of};
 use crate::docker::words::seconds_in_status;
@@ -138,9 +138,8 @@ impl Details {
 }
 
 fn is_awaited(container: &Listed, members: &[&Listed]) -> bool {
-    let entry = format!("{}:service_completed_successfully", service_of(container));
-    let mut entries = members.iter().flat_map(|one| one.label(DEPENDS_LABEL).unwrap_or_default().split(','));
-    entries.any(|other| other.starts_with(&entry))
+    let mut needed = members.iter().flat_map(|one| dependencies(one.label(DEPENDS_LABEL)));
+    needed.any(|needed| needed.is_job && needed.service == service_of(container))
 }
 
 fn is_job(container: &Container) -> bool {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use quaymaster_model::docker::{ContainerState, STACK_LABEL};
 use quaymaster_model::files::path;
-use quaymaster_model::stacks::DEPENDS_LABEL;
+use quaymaster_model::stacks::{DEPENDS_LABEL, dependencies};
 use quaymaster_model::system::Protocol;
 use quaymaster_text::{quote, terminal, units};
 use regex::Regex;
@@ -211,9 +211,10 @@ pub fn bare_symptom(facts: &Facts, patient: &Patient) -> Option<Finding> {
 
 fn has_done_its_job(facts: &Facts, patient: &Patient) -> bool {
     let container = &patient.container;
-    let awaited = facts.service_of(container).map(|(_, service)| format!("{service}:service_completed_successfully"));
-    let is_awaited = |entry: &String| {
-        facts.patients.iter().any(|it| it.container.label(DEPENDS_LABEL).is_some_and(|all| all.contains(entry)))
+    let awaited = facts.service_of(container).map(|(_, service)| service);
+    let is_awaited = |service: &&str| {
+        let mut needed = facts.patients.iter().flat_map(|it| dependencies(it.container.label(DEPENDS_LABEL)));
+        needed.any(|needed| needed.is_job && needed.service == *service)
     };
     let is_needed = facts.patients.iter().any(|it| facts.links.behind(&it.container.id).contains(&container.id));
     let is_one_off = !container.is_server()
