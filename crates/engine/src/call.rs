@@ -21,7 +21,8 @@ impl Engine {
         let (began, caller) = (Instant::now(), call.identity.caller.clone());
         let mut called = "unknown";
         let span = tracing::error_span!("call", call = self.meter.next_call_id());
-        let work = AssertUnwindSafe(self.dispatch(call, client, &mut called)).catch_unwind();
+        // Boxed, or each layer above would hold copies of it on a worker's small stack.
+        let work = AssertUnwindSafe(Box::pin(self.dispatch(call, client, &mut called))).catch_unwind();
         let result = tokio::select! {
             biased;
             result = work.instrument(span.clone()) => result.unwrap_or_else(|_| Err(Error::internal("the call panicked"))),
@@ -67,14 +68,14 @@ impl Engine {
             let may_plan = tool.effect != Effect::Read || arguments.get("as_root").is_some_and(|flag| *flag == true);
             let request = may_plan.then(|| Request::new(&view, client, tool, host, &arguments, &shared));
             if let Some(request) = request.as_ref().filter(|_| may_change && !tool.forwards)
-                && let Some(response) = request.continue_earlier(call.answer.as_ref()).await?
+                && let Some(response) = Box::pin(request.continue_earlier(call.answer.as_ref())).await?
             {
                 return Ok(response);
             }
             match (view.invoke(tool, host, &arguments, Leave::None).await?, request) {
                 (Outcome::Answer(answer), _) => return reply(answer),
                 (Outcome::Plan(plan), Some(request)) if may_change || plan.is_harmless() => {
-                    return request.propose(*plan).await;
+                    return Box::pin(request.propose(*plan)).await;
                 }
                 (Outcome::Plan(plan), _) => {
                     let message = format!("This needs approval, so it is no plain read: {}.", plan.summary);
