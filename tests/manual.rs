@@ -37,29 +37,45 @@ fn getting_started_works_as_it_is_written() {
         .has("claude mcp add");
 }
 
-/// These name things that a reader has and the lab has not, so they need only be understood.
+/// What the examples take a reader to have.
+const FURNISH: &str = r#"
+docker tag lab/busybox busybox:1.37.0
+docker tag lab/busybox wiki:2
+docker run -d --init --name wiki -v /data lab/busybox sleep 900
+services='services: {app: &app {image: lab/busybox, command: sleep 900, init: true}, db: {<<: *app, command: httpd -f}}'
+quaymaster call create_stack name=shop compose="$services" deploy=true --yes
+"#;
+
+/// A line that needs a terminal, a Dockhand or a plan that waits is run by the tests of that subject.
 #[test]
-fn every_other_example_is_understood() {
+fn every_other_example_works() {
     let (spare, mut count) = (Spare::docker(), 0);
-    for (path, page) in pages().into_iter().filter(|(path, _)| !path.ends_with("start.md")) {
-        let user = User::on(spare.engine()).with("QUAYMASTER_STACKS_DIR", "~/stacks");
-        let user = user.with("DOCKHAND_URL", if path.ends_with("dockhand.md") { "http://127.0.0.1:1" } else { "" });
-        user.write("compose.yaml", "services: {app: {image: lab/busybox}}\n");
+    let key = lab::path("ssh/id_ed25519").display().to_string();
+    let user = User::on(spare.engine()).with("QUAYMASTER_STACKS_DIR", "~/stacks").with("QUAYMASTER_SSH_KEY", &key);
+    let nas = format!("ops@{}", lab::variable("QM_LAB_MODERN"));
+    let served = User::new().serve_http(&[]);
+    user.write("compose.yaml", "services: {app: {image: lab/busybox, command: sleep 900, init: true}}\n");
+    run(&user, FURNISH).ok();
+    for (_, page) in pages().into_iter().filter(|(path, _)| !path.ends_with("start.md")) {
         let lines = blocks(&page, "sh").flat_map(str::lines).filter(|line| line.starts_with("quaymaster "));
-        for line in
-            lines.filter(|line| !line.starts_with("quaymaster serve") && !line.starts_with("quaymaster password"))
-        {
-            let reply = run(&user, &line.replace("nas.example", "127.0.0.1:1").replace("wiki.example", "127.0.0.1:1"));
-            let is_misread =
-                ["invalid_argument", "invalid_settings", "unknown_tool"].iter().any(|code| reply.text.contains(code));
-            assert!(reply.exit_code != Some(2) && !is_misread, "{line}\n{}", reply.text);
+        for line in lines.filter(|line| {
+            !["serve", "password", "approve", "deny", "environmentId"].iter().any(|it| line.contains(it))
+        }) {
+            let line = line.replace("me@nas.example", &nas).replace("admin@nas.example", &nas);
+            let line = line.replace("https://wiki.example", &served.url);
+            match run(&user, &line) {
+                // No registry has its images.
+                reply if line.contains("action=update") => drop(reply.previews()),
+                reply if reply.exit_code == Some(3) => drop(run(&user, &format!("{line} --yes")).succeeded()),
+                reply => assert!(!reply.failed, "{line}\n{}", reply.text),
+            }
             count += 1;
         }
         for settings in blocks(&page, "toml") {
             User::new().with_settings(settings).run(&["tools", "logs"]).ok();
         }
     }
-    assert!(count > 20);
+    assert!(count > 18);
 }
 
 #[test]
