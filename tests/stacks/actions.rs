@@ -99,6 +99,23 @@ fn a_deploy_does_not_run_on_the_word_that_a_running_container_is_stopped() {
     assert_eq!(second.field("web", "State.Status"), "running");
 }
 
+/// Such an engine takes no new connection, and on the open ones shows what it has stopped as stopped.
+#[test]
+fn nothing_is_deployed_on_the_word_of_an_engine_that_is_shutting_down() {
+    let mut site = Site::local();
+    let compose = format!("services:\n  web: {{{IDLER}}}\n");
+    site.up(&compose);
+    let door = site.place.user.path("docker.sock");
+    std::os::unix::fs::symlink(lab::path("local/docker.sock"), &door).unwrap();
+    site.place.user.set("DOCKER_HOST", &format!("unix://{}", door.display()));
+    let mut server = site.serve_in("ask");
+    let change = site.aim(json!({"compose": format!("# New.\n{compose}"), "deploy": true, "confirm": true}));
+    server.call("update_stack_files", change.clone()).previews();
+    std::fs::remove_file(door).unwrap();
+    server.call("update_stack_files", change).fails("docker_unavailable").has("changed: no").has("state: failed");
+    assert_eq!(site.sh("cat compose.yaml"), compose);
+}
+
 #[test]
 fn two_processes_take_turns() {
     let site = Site::local();

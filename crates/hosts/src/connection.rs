@@ -60,6 +60,11 @@ impl Connection {
         self.docker()?.send(call, None).await
     }
 
+    /// Fails if the engine is shutting down.
+    pub async fn check_engine_stays(&self) -> Result<()> {
+        self.docker()?.ping_anew().await
+    }
+
     pub async fn docker_cli(&self) -> Result<DockerCli> {
         self.locator.cli().await
     }

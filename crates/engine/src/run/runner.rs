@@ -71,8 +71,8 @@ impl<'a> Runner<'a> {
                 self.check_preconditions(&order.plan).await?;
             } else if self.operation.approval != Some(Approval::Needless) {
                 // A plan that was made this very moment needs no second look, but a stack's takes a while to make.
-                let is_stack = matches!(order.plan.subject, Subject::Stack(_));
-                if waited || !is_fresh || (is_stack && self.check_preconditions(&order.plan).await.is_err()) {
+                let may_be_stale = matches!(order.plan.subject, Subject::Stack(_)) || puts_containers_back(&order.plan);
+                if waited || !is_fresh || (may_be_stale && self.check_preconditions(&order.plan).await.is_err()) {
                     self.plan_again(&mut order).await?;
                     self.check_preconditions(&order.plan).await?;
                 }
@@ -171,6 +171,10 @@ impl<'a> Runner<'a> {
     }
 
     async fn check_preconditions(&self, plan: &Plan) -> Result<()> {
+        // Containers that the engine has stopped on its way down would be put back as stopped.
+        if puts_containers_back(plan) {
+            self.engine.connection(&plan.host)?.check_engine_stays().await?;
+        }
         let view = View::new(self.engine, &self.operation.caller, &self.operation.access, None);
         for condition in &plan.preconditions {
             if let Some(difference) = condition.difference(&view, &plan.host).await? {
@@ -297,6 +301,10 @@ impl<'a> Runner<'a> {
     pub(super) fn publish(&self) {
         self.run.operation.send_replace(self.operation.clone());
     }
+}
+
+fn puts_containers_back(plan: &Plan) -> bool {
+    plan.on_failure.iter().any(|step| matches!(step.action, Action::Stack(_) | Action::Docker(_)))
 }
 
 fn is_guard(action: &Action) -> bool {

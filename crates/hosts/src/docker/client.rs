@@ -81,6 +81,11 @@ impl Client {
         Ok(EngineLink { api_version, daemon, now: now.checked_add(lead).unwrap_or(now) })
     }
 
+    /// An engine that is shutting down takes no new connection, but goes on answering on those that are open.
+    pub async fn ping_anew(&self) -> Result<()> {
+        Self::new(self.host.clone(), self.endpoint.clone()).version().await.map(drop)
+    }
+
     pub async fn get(&self, path: &ApiPath) -> Result<Bytes> {
         let turn = OptionFuture::from(self.endpoint.bridge().map(Bridge::turn));
         let _turn = self.within(READ_DEADLINE, async { Ok(turn.await) }).await?;
