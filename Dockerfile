@@ -1,24 +1,21 @@
 ARG BUILD_IMAGE=rust:1.100-trixie
 ARG BASE_IMAGE=debian:trixie-slim
-ARG DOCKER_IMAGE=docker:28-cli
-# An image with /quaymaster in it, to use a binary that is built already.
-ARG BINARY_IMAGE=build
+ARG DOCKER_IMAGE=docker:29-cli
 
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /source
 COPY . .
 RUN cargo build --release --locked && cp target/release/quaymaster /quaymaster
 
-FROM ${BINARY_IMAGE} AS binary
 FROM ${DOCKER_IMAGE} AS docker
 
 FROM ${BASE_IMAGE}
-RUN command -v ssh >/dev/null || { apt-get update && \
-        apt-get install --yes --no-install-recommends ca-certificates openssh-client && rm -rf /var/lib/apt/lists; }
+RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates openssh-client && \
+    rm -rf /var/lib/apt/lists
 RUN useradd --uid 1000 --create-home quaymaster && install -d -o quaymaster -m 700 /var/lib/quaymaster
 COPY --from=docker /usr/local/bin/docker /usr/local/bin/
 COPY --from=docker /usr/local/libexec/docker/cli-plugins/docker-compose /usr/local/libexec/docker/cli-plugins/
-COPY --from=binary /quaymaster /usr/local/bin/
+COPY --from=build /quaymaster /usr/local/bin/
 USER quaymaster
 ENV MCP_HOST=0.0.0.0 QUAYMASTER_STATE_DIR=/var/lib/quaymaster
 VOLUME /var/lib/quaymaster
