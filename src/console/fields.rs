@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use quaymaster_engine::{Kind, Reply};
 use quaymaster_text::render::{cell, columns_of, heading, says_nothing};
 use quaymaster_text::terminal::reveal_hidden;
@@ -19,7 +19,7 @@ pub fn text_of<'a>(data: &'a Map<String, Value>, field: &str) -> Cow<'a, str> {
     text(data.get(field).and_then(Value::as_str).unwrap_or_default())
 }
 
-pub fn reply(reply: &Reply, hidden: &[&str]) -> Markup {
+pub fn reply(reply: &Reply, hidden: &[&str]) -> Html {
     match reply.kind() {
         Kind::Failure => html! {
             p.problem { (text_of(reply.data(), "message")) @if !hidden.contains(&"next") { " " (text_of(reply.data(), "next")) } }
@@ -29,7 +29,7 @@ pub fn reply(reply: &Reply, hidden: &[&str]) -> Markup {
     }
 }
 
-pub fn fields(data: &Map<String, Value>, hidden: &[&str]) -> Markup {
+pub fn fields(data: &Map<String, Value>, hidden: &[&str]) -> Html {
     let shown = data.iter().filter(|(name, value)| !hidden.contains(&name.as_str()) && !says_nothing(value));
     let is_wide = |(name, value): &(&String, &Value)| matches!(name.as_str(), "diff" | "text") || value[0].is_object();
     let (wide, narrow): (Vec<_>, Vec<_>) = shown.partition(is_wide);
@@ -50,7 +50,7 @@ fn label(name: &str, value: &Value) -> String {
     text(&heading(name, value).replace('_', " ")).into_owned()
 }
 
-fn any(name: &str, value: &Value) -> Markup {
+fn any(name: &str, value: &Value) -> Html {
     match value {
         Value::String(changes) if name == "diff" => diff(changes),
         Value::String(output) if name == "text" => html! { pre.output { (text(output)) } },
@@ -74,11 +74,11 @@ fn any(name: &str, value: &Value) -> Markup {
     }
 }
 
-pub fn badge(word: &str) -> Markup {
+pub fn badge(word: &str) -> Html {
     html! { span.badge data-word=(text(word.split([':', ' ']).next().unwrap_or_default())) { (text(word)) } }
 }
 
-fn table(rows: &[Value]) -> Markup {
+fn table(rows: &[Value]) -> Html {
     let columns = columns_of(rows);
     html! {
         table {
@@ -92,7 +92,7 @@ fn table(rows: &[Value]) -> Markup {
     }
 }
 
-fn diff(changes: &str) -> Markup {
+fn diff(changes: &str) -> Html {
     let kind = |line: &str| match line.chars().next() {
         Some('+') => "added",
         Some('-') => "removed",

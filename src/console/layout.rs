@@ -1,7 +1,7 @@
 //! What every page has around it.
 
-use axum::response::{Html, IntoResponse, Response};
-use maud::{DOCTYPE, Markup, html};
+use axum::response::{IntoResponse, Response};
+use maud::{DOCTYPE, Html, html};
 
 use super::fields::text;
 use super::sessions::Session;
@@ -10,13 +10,13 @@ const PAGES: [(&str, &str); 4] =
     [("/", "Plans"), ("/operations", "Operations"), ("/activity", "Activity"), ("/hosts", "Hosts")];
 const WITH_SIGN_IN: [(&str, &str); 2] = [("/tokens", "Tokens"), ("/docs", "Docs")];
 
-pub fn plain_page(title: &str, body: &Markup) -> Response {
+pub fn plain_page(title: &str, body: &Html) -> Response {
     document(title, &html! {}, None, body)
 }
 
 impl Session {
     /// `section` is the navigation entry that it belongs to. With a `pulse`, it is fetched again when that changes.
-    pub fn page(&self, section: &str, title: &str, pulse: Option<&str>, body: &Markup) -> Response {
+    pub fn page(&self, section: &str, title: &str, pulse: Option<&str>, body: &Html) -> Response {
         let navigation = html! {
             nav {
                 @for (path, name) in PAGES.iter().chain(WITH_SIGN_IN.iter().filter(|_| self.has_sign_in)) {
@@ -29,7 +29,7 @@ impl Session {
     }
 }
 
-fn document(title: &str, navigation: &Markup, pulse: Option<&str>, body: &Markup) -> Response {
+fn document(title: &str, navigation: &Html, pulse: Option<&str>, body: &Html) -> Response {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -48,5 +48,5 @@ fn document(title: &str, navigation: &Markup, pulse: Option<&str>, body: &Markup
             }
         }
     };
-    Html(page.into_string()).into_response()
+    axum::response::Html(page.into_string()).into_response()
 }

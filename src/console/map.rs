@@ -1,6 +1,6 @@
 //! Networks on the left, containers on the right, and a line for each membership.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde_json::Value;
 
 use super::fields::text;
@@ -21,7 +21,7 @@ struct Network<'a> {
     y: usize,
 }
 
-pub fn draw(networks: &[Value]) -> Markup {
+pub fn draw(networks: &[Value]) -> Html {
     let (mut containers, mut drawn) = (Vec::<Option<&str>>::new(), Vec::new());
     for network in networks.iter().filter(|network| network["members"][0].is_string()) {
         let (top, mut members) = (containers.len(), Vec::new());
@@ -64,7 +64,7 @@ pub fn draw(networks: &[Value]) -> Markup {
     }
 }
 
-fn label(name: &str, x: usize, y: usize) -> Markup {
+fn label(name: &str, x: usize, y: usize) -> Html {
     let short: String = name.chars().take(LONGEST_LABEL).collect();
     html! { text x=(x) y=(y) { title { (text(name)) } (text(&short)) @if short.len() < name.len() { "…" } } }
 }

@@ -6,7 +6,7 @@ use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
-use maud::{Markup, html};
+use maud::{Html, html};
 use quaymaster_engine::{ActivityFilter, Kind, Reply};
 use quaymaster_model::OperationId;
 use serde::Deserialize;
@@ -31,7 +31,7 @@ pub async fn activity(State(console): State<Arc<Console>>, Extension(session): E
     session.page("Activity", "Activity", pulse.as_deref(), &listing("Activity", &reply))
 }
 
-fn listing(title: &str, reply: &Reply) -> Markup {
+fn listing(title: &str, reply: &Reply) -> Html {
     let rows = reply.data().values().find_map(|rows| rows.as_array()).map(Vec::len);
     html! {
         h1 { (title) }

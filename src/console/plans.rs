@@ -7,7 +7,7 @@ use axum::extract::{Path, RawQuery, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
-use maud::{Markup, html};
+use maud::{Html, html};
 use quaymaster_engine::{Answerer, Kind, Pending, Verdict};
 use quaymaster_model::OperationId;
 use serde::Deserialize;
@@ -43,7 +43,7 @@ pub async fn list(State(console): State<Arc<Console>>, Extension(session): Exten
     session.page("Plans", &title, pulse.as_deref(), &body)
 }
 
-pub fn card(plan: &Pending, session: &Session) -> Markup {
+pub fn card(plan: &Pending, session: &Session) -> Html {
     let data = plan.question.preview.data();
     let risk = text_of(data, "risk");
     let (first, rest): (Map<_, _>, Map<_, _>) =

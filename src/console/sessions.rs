@@ -10,7 +10,7 @@ use axum::http::{HeaderMap, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
-use maud::{Markup, html};
+use maud::{Html, html};
 use quaymaster_engine::{PasswordStamp, random_name};
 use serde::Deserialize;
 
@@ -42,7 +42,7 @@ pub struct Session {
 
 impl Session {
     /// The field without which no form is taken.
-    pub fn proof(&self) -> Markup {
+    pub fn proof(&self) -> Html {
         html! { input type="hidden" name="csrf" value=(self.form_key); }
     }
 }
@@ -139,7 +139,7 @@ pub async fn require(
     Ok(next.run(request).await)
 }
 
-fn notice(status: StatusCode, words: &Markup) -> Response {
+fn notice(status: StatusCode, words: &Html) -> Response {
     (status, plain_page("Quaymaster", &html! { section.card.narrow { p { (words) } } })).into_response()
 }
 

@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
 use clap::ValueEnum;
 use jiff::Timestamp;
-use maud::{Markup, html};
+use maud::{Html, html};
 use quaymaster_model::plan::Mode;
 use quaymaster_model::{Access, Caller, Error, HostName};
 use strum::VariantNames;
@@ -78,7 +78,7 @@ async fn refusal(console: &Console, session: &Session, error: Error, typed: &Pai
 }
 
 /// A refused form keeps what was `typed`, or a second try would make a token with more rights.
-async fn page(console: &Console, session: &Session, news: Markup, typed: &Pairs) -> Response {
+async fn page(console: &Console, session: &Session, news: Html, typed: &Pairs) -> Response {
     let has = |name, value: &str| values(typed, name).any(|given| given == value);
     let tokens = console.engine.tokens().await.unwrap_or_default();
     let day =

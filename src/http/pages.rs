@@ -6,7 +6,7 @@ use axum::Extension;
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::{Site, Visit, accepts, refuse};
@@ -39,13 +39,13 @@ pub async fn page(Path(name): Path<String>, session: Option<Extension<Session>>,
     match manual::page(&name) {
         None => refuse(StatusCode::NOT_FOUND, "not_found", "There is no such page.", "/docs lists them."),
         Some(page) if accepts(&headers, "text/html") => {
-            framed(session, page.title(), &html! { article { (PreEscaped(as_html(page))) } })
+            framed(session, page.title(), &html! { article { (Html::from_already_escaped(as_html(page))) } })
         }
         Some(page) => ([("content-type", "text/markdown; charset=utf-8")], page.text).into_response(),
     }
 }
 
-fn framed(session: Option<Extension<Session>>, title: &str, body: &Markup) -> Response {
+fn framed(session: Option<Extension<Session>>, title: &str, body: &Html) -> Response {
     session.map_or_else(|| plain_page(title, body), |session| session.page("Docs", title, None, body))
 }
 

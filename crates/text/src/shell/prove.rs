@@ -165,7 +165,6 @@ impl<'a> Prover<'a> {
                 Ok(proven)
             }
             Command::Function(_) => Err("it defines a function".into()),
-            Command::ExtendedTest(..) => Err("it uses `[[`, which only bash has".into()),
         }
     }
 
@@ -175,6 +174,7 @@ impl<'a> Prover<'a> {
             CompoundCommand::Subshell(subshell) => {
                 Ok(self.in_subshell(|prover| prover.list(&subshell.list, input))?.between("( ", " )"))
             }
+            CompoundCommand::ExtendedTest(_) => Err("it uses `[[`, which only bash has".into()),
             CompoundCommand::IfClause(clause) => self.branches(clause, input),
             CompoundCommand::ForClause(clause) if !self.runs_as_written() => self.unroll(clause, input),
             CompoundCommand::WhileClause(clause) => self.repeat("while ", clause, input),
