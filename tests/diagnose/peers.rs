@@ -41,6 +41,22 @@ fn addresses_that_lead_nowhere_are_found_in_containers_that_seem_well(site: &Sit
 }
 
 #[test]
+fn a_published_port_with_no_server_is_not_passed_as_well() {
+    let port = free_port();
+    let dead = Engine::Local.run(&["--publish", &format!("{port}:80")], lab::IDLE);
+    let user = User::new();
+    let mut server = user.serve(&[]);
+    server
+        .call("diagnose", json!({"name": dead.name}))
+        .ok()
+        .has("wrong_port")
+        .has("nothing listens")
+        .lacks("healthy: ");
+    let probe = json!({"name_or_url": format!("http://127.0.0.1:{port}/"), "from_vantage": "host"});
+    server.call("check_reachable", probe).ok().lacks("outcome: ok");
+}
+
+#[test]
 fn different_passwords_for_one_account_are_found_and_not_shown() {
     let site = Site::local();
     let with = |variables: &str| format!("{IDLER}, environment: [{variables}]");

@@ -127,6 +127,7 @@ fn http_mcp_and_other_protocols_are_told_apart_and_no_redirect_is_followed() {
 
         let (address, _) = canned("-ERR unknown command\r\n");
         check(&mut server, &address, &from).ok().has("outcome: ok").has("does not speak HTTP").lacks("unknown command");
+        check(&mut server, &format!("http://{address}/"), &from).ok().has("outcome: unanswered");
     }
     check(&mut server, "http://me:pw@127.0.0.1:1/", "host").fails("invalid_argument").has("sends no login");
 }

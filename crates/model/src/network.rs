@@ -79,6 +79,8 @@ pub enum Reached {
     Refused,
     Timeout,
     Unreachable,
+    /// The connection was accepted, but what was asked on it got no answer.
+    Unanswered,
 }
 
 #[derive(Default, Serialize)]

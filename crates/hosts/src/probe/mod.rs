@@ -111,7 +111,7 @@ async fn attempt(vantage: &Vantage<'_>, address: IpAddr, target: &Target) -> Res
         let mut secure = Probe { ip: probe.ip, latency_ms: probe.latency_ms, ..Probe::default() };
         talk::converse(pipe, &Target { speech: Speech::Https, ..target.clone() }, &mut secure).await;
         if secure.certificate.is_some() {
-            return Ok(secure);
+            return Ok(Probe { outcome: Reached::Ok, ..secure });
         }
     }
     Ok(probe)

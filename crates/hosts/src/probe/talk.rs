@@ -9,7 +9,7 @@ use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper::header::{ACCEPT, CONTENT_TYPE, HOST, LOCATION, SERVER, USER_AGENT};
 use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
-use quaymaster_model::network::{Probe, ServerInfo, Speech, Target};
+use quaymaster_model::network::{Probe, Reached, ServerInfo, Speech, Target};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
@@ -38,6 +38,7 @@ pub async fn converse(mut pipe: Pipe, target: &Target, probe: &mut Probe) -> End
             Ok((secure, certificate)) => (pipe, probe.certificate) = (secure, certificate),
             Err(cause) => {
                 probe.detail = Some(format!("It accepts the connection, but TLS fails: {cause}."));
+                probe.outcome = Reached::Unanswered;
                 return Ending::Done;
             }
         }
@@ -55,6 +56,10 @@ pub async fn converse(mut pipe: Pipe, target: &Target, probe: &mut Probe) -> End
             (format!("It accepts the connection, and gives no HTTP answer in {}s.", deadline.as_secs()), Ending::Done)
         }
     };
+    // Where no protocol was named, another one than HTTP is as good.
+    if target.speech != Speech::Guess || detail == CLOSED {
+        probe.outcome = Reached::Unanswered;
+    }
     probe.detail = Some(detail);
     ending
 }

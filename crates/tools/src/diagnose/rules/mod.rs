@@ -21,7 +21,7 @@ pub use storage::{IS_DENIED, IS_OUT_OF_SPACE, is_unlimited};
 type Rule = fn(&Facts, &Patient) -> Option<Finding>;
 
 /// The first fault that is found in a container explains it. So a cause stands before what it can bring about.
-const RULES: [Rule; 16] = [
+const RULES: [Rule; 17] = [
     peers::dead_network_parent,
     process::taken_port,
     storage::empty_bind_source,
@@ -38,6 +38,7 @@ const RULES: [Rule; 16] = [
     accounts::password_mismatch,
     process::missing_variable,
     process::bare_symptom,
+    peers::nothing_behind_port,
 ];
 
 pub fn apply(facts: &Facts) -> Vec<Finding> {

@@ -22,6 +22,8 @@ fn route_to(facts: &Facts, asker: &Container, name: &str, peer: &Container) -> R
     )
 }
 
+const SLOW_START: jiff::SignedDuration = jiff::SignedDuration::from_mins(2);
+
 /// The TCP ports that it is seen to listen on.
 fn listening(facts: &Facts, container: &Container) -> Vec<Socket> {
     let (all, is_seen) = sockets(&facts.topology, container);
@@ -253,5 +255,19 @@ pub fn wrong_port_published(facts: &Facts, patient: &Patient) -> Option<Finding>
             problem,
             facts.reconfigure(container, &format!("publish {outer}:{}", real.port)),
         )
+    })
+}
+
+pub fn nothing_behind_port(facts: &Facts, patient: &Patient) -> Option<Finding> {
+    let container = Some(&patient.container).filter(|it| !facts.topology.shares_namespace(it))?;
+    let &(outer, inner) = published(facts, container).first()?;
+    let (open, is_seen) = sockets(&facts.topology, container);
+    // A container that crashes or fails its check has more to tell. DNS servers publish TCP and may serve only UDP.
+    (is_seen && open.is_empty() && container.is_alive() && !patient.is_ailing()).then(|| {
+        let is_settled = container.time("/State/StartedAt").is_some_and(|at| at + SLOW_START < facts.now);
+        let doubt = if is_settled { "" } else { " It may still be starting." };
+        let problem = format!("The host's port {outer} leads to its port {inner}, but nothing listens in it.{doubt}");
+        let fix = format!("get_logs name={} may say why its server is not running.", patient.name());
+        Finding::new(Cause::WrongPort, patient.name(), problem, fix).warning_unless(is_settled)
     })
 }
