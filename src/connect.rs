@@ -114,8 +114,12 @@ impl App {
 pub fn guide(app: App, origin: &str, flags: &[String], state_dir: &Path) -> String {
     let program = std::env::current_exe().map_or("quaymaster".to_owned(), |path| path.display().to_string());
     let over_http = format!("Or over HTTP, to `quaymaster serve`. `quaymaster token create {app}` gives the TOKEN");
+    let variables = Some(crate::settings::beyond_flags().join(" ")).filter(|names| !names.is_empty());
+    let variables =
+        variables.map(|text| Snippet { place: "Put them in the client's `env`, or in the settings file", text });
     let parts = [
         ("Over stdio, on this machine", Some(app.over_stdio(&program, flags))),
+        ("These variables are set here, and a client may start Quaymaster without them", variables),
         (&over_http, Some(app.over_http(origin, "TOKEN"))),
         ("Keep the agent's own shell off this command line, which approves plans", app.rules(&program, state_dir)),
     ];

@@ -81,3 +81,12 @@ fn server_mcps_read_only_switch_holds() {
         assert_eq!(host(&user, &["--approval", "off"]), format!("local {mode}"));
     }
 }
+
+#[test]
+fn a_slip_in_the_name_of_a_guard_is_refused() {
+    for (slip, meant) in
+        [("QUAYMASTER_READONLY", "QUAYMASTER_READ_ONLY"), ("quaymaster_aproval", "QUAYMASTER_APPROVAL")]
+    {
+        User::new().with(slip, "true").run(&["doctor"]).fails("invalid_settings").has(meant);
+    }
+}

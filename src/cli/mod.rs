@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use quaymaster_engine::{ActivityFilter, Engine, Exit};
-use quaymaster_hosts::{COMMAND_MARK, platform, variable};
+use quaymaster_hosts::{Address, COMMAND_MARK, platform, variable};
 use quaymaster_model::{Code, Error, OperationId, Result};
 use tracing::level_filters::LevelFilter;
 
@@ -102,11 +102,13 @@ impl Cli {
     pub async fn run(self) -> ExitCode {
         let is_shared = self.is_shared();
         let read_only = self.flags.read_only.filter(|&is_on| is_on).map(|_| "read-only".to_owned());
-        let (typed_mode, typed_flags) = (read_only.or(self.flags.approval.clone()), self.flags.as_typed());
+        let typed_mode = read_only.or(self.flags.approval.clone());
         let loaded = match settings::load(self.flags) {
             Ok(loaded) => loaded,
             Err(error) => return Format::default().show(&Exit::before_start().reply(Err(error))),
         };
+        let typed_flags =
+            loaded.flags.as_typed(loaded.settings.hosts.iter().all(|host| host.address == Address::Local));
         let catalog = match &loaded.settings.dockhand {
             Some(dockhand) => quaymaster_tools::with_dockhand(dockhand.stands_in),
             None => quaymaster_tools::all(),

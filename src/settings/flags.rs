@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Settings (each also as a variable, such as QUAYMASTER_STATE_DIR)")]
 pub struct Flags {
     /// A host: local, ssh://[USER@]HOST[:PORT], unix:///PATH, tcp://HOST:PORT (TLS) or http://HOST:PORT. Repeats
@@ -39,8 +39,11 @@ pub struct Flags {
 }
 
 impl Flags {
-    /// For another program to start Quaymaster with, from any folder.
-    pub fn as_typed(&self) -> Vec<String> {
+    /// For another program to start Quaymaster with, from any folder. A stacks folder is this machine's only if `is_local`.
+    pub fn as_typed(&self, is_local: bool) -> Vec<String> {
+        let folder =
+            |path: &str| if is_local { super::absolute(path.as_ref()).display().to_string() } else { path.to_owned() };
+        let folders = |paths: &str| super::variables::list(paths).map(folder).collect::<Vec<_>>().join(",");
         let path = |path: &Option<PathBuf>| path.as_deref().map(|path| super::absolute(path).display().to_string());
         let single = [
             ("config", path(&self.config)),
@@ -50,7 +53,7 @@ impl Flags {
             ("toolsets", self.toolsets.clone()),
             ("container-name", self.container_name.clone()),
             ("helper-image", self.helper_image.clone()),
-            ("stacks-dir", self.stacks_dir.clone()),
+            ("stacks-dir", self.stacks_dir.as_deref().map(folders)),
             ("public-url", self.public_url.clone()),
             ("log-level", self.log_level.clone()),
         ];

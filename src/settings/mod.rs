@@ -27,7 +27,7 @@ use tracing::level_filters::LevelFilter;
 use file::File;
 pub use flags::Flags;
 pub use http::{Http, HttpFlags};
-pub use variables::foreign_log_level;
+pub use variables::{beyond_flags, foreign_log_level};
 
 const HELPER_IMAGE: &str = "busybox:1.37.0";
 const SANDBOX: &str = "mcp-container";
@@ -43,10 +43,14 @@ pub struct Loaded {
     pub log_level: Option<LevelFilter>,
     /// What the file says, which only `serve` reads on.
     pub http: HttpFlags,
+    /// The flags, with what variables have filled in.
+    pub flags: Flags,
 }
 
 pub fn load(flags: Flags) -> Result<Loaded> {
-    let flags = variables::fill(flags)?;
+    variables::refuse_misspelt_guards()?;
+    let filled = variables::fill(flags)?;
+    let flags = filled.clone();
     let folders = etcetera::choose_base_strategy().ok();
     let default_folder = folders.as_ref().map(|folders| folders.config_dir().join("quaymaster"));
     let default_file = default_folder.as_ref().map(|folder| folder.join("config.toml"));
@@ -129,7 +133,12 @@ pub fn load(flags: Flags) -> Result<Loaded> {
         release_url: web_address("release_url", variables::text("RELEASE_URL").or(file.release_url))?,
         build: BUILD,
     };
-    Ok(Loaded { settings, log_level: flags.log_level.or(file.log_level).map(log_level).transpose()?, http: file.http })
+    Ok(Loaded {
+        settings,
+        log_level: flags.log_level.or(file.log_level).map(log_level).transpose()?,
+        http: file.http,
+        flags: filled,
+    })
 }
 
 #[derive(PartialEq, strum::EnumString, strum::VariantNames)]

@@ -5,6 +5,7 @@ use std::num::NonZeroU16;
 use quaymaster_hosts::variable;
 use quaymaster_model::{Error, Result};
 use quaymaster_text::mask::{Secret, secrets_in_variables};
+use quaymaster_text::nearest::is_slip;
 use tracing::level_filters::LevelFilter;
 
 use super::{Flags, invalid, server_mcp};
@@ -42,6 +43,22 @@ const OTHER_NAMES: &[(&str, &str)] = &[
 ];
 /// A host's name may follow these, which makes the variable that host's alone.
 const PREFIXES: [&str; 2] = ["QUAYMASTER_", "SERVER_MCP_"];
+
+/// These have a flag that means the same.
+const WITH_FLAGS: [&str; 10] = [
+    "HOST",
+    "CONFIG",
+    "STATE_DIR",
+    "APPROVAL",
+    "READ_ONLY",
+    "TOOLSETS",
+    "CONTAINER_NAME",
+    "HELPER_IMAGE",
+    "LOG_LEVEL",
+    "PUBLIC_URL",
+];
+/// If one of these were passed over for a slip in its name, the agent could do more than was meant.
+const GUARDS: [&str; 5] = ["APPROVAL", "READ_ONLY", "CONTAINER_NAME", "FILE_ROOTS", "SSH_STRICT"];
 
 /// A variable that is set.
 pub struct Found {
@@ -131,6 +148,34 @@ pub fn fill(flags: Flags) -> Result<Flags> {
         log_level: flags.log_level.or_else(|| text("LOG_LEVEL").filter(|_| foreign_log_level().is_none())),
         public_url: flags.public_url.or_else(|| text("PUBLIC_URL")),
     })
+}
+
+fn all_names() -> impl Iterator<Item = String> {
+    std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(|name| variable(name).is_some())
+}
+
+pub fn refuse_misspelt_guards() -> Result<()> {
+    for (name, guard) in
+        all_names().flat_map(|name| GUARDS.into_iter().flat_map(names).map(move |it| (name.clone(), it)))
+    {
+        if name != guard && is_slip(&name, &guard) {
+            return Err(invalid(format!("There is no setting {name}."), format!("Did you mean {guard}?")));
+        }
+    }
+    Ok(())
+}
+
+/// The names of the variables that are set for Quaymaster, and that no flag stands for.
+pub fn beyond_flags() -> Vec<String> {
+    let is_ours = |name: &String| {
+        PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+            || OTHER_NAMES.iter().any(|(_, other)| other == name)
+            || name.starts_with("DOCKER_")
+    };
+    let has_flag = |name: &String| WITH_FLAGS.into_iter().flat_map(names).any(|other| other == *name);
+    let mut found: Vec<String> = all_names().filter(|name| is_ours(name) && !has_flag(name)).collect();
+    found.sort();
+    found
 }
 
 /// The passwords and tokens in Quaymaster's own environment.

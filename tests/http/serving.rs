@@ -105,6 +105,17 @@ fn the_meta_tools_answer_and_ask_for_releases_only_when_called() {
 }
 
 #[test]
+fn connect_loses_no_setting_of_the_shell_that_it_is_run_in() {
+    let user = User::new().with("QUAYMASTER_READ_ONLY", "1").with("QUAYMASTER_SUDO_PASSWORD", "plum-Otter-4471");
+    user.run(&["connect", "claude-code", "--stacks-dir=here"])
+        .ok()
+        .has("--read-only=true")
+        .has(&format!("--stacks-dir={}", user.path("here").display()))
+        .has("\nDOCKER_HOST QUAYMASTER_SUDO_PASSWORD\n")
+        .lacks("plum");
+}
+
+#[test]
 fn connect_prints_both_ways_for_each_client() {
     for client in ["claude-code", "claude-desktop", "cursor", "vscode", "codex", "gemini"] {
         let printed = User::new().with("MCP_PORT", "8222").run(&["connect", client, "--read-only"]).ok();

@@ -30,6 +30,11 @@ pub fn nearest<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> Su
     Suggestions(scored.into_iter().take(MOST_SUGGESTIONS).map(|(_, name)| name).collect())
 }
 
+/// Whether two names differ by no more than their case and one keystroke.
+pub fn is_slip(one: &str, other: &str) -> bool {
+    one.len().abs_diff(other.len()) <= 1 && strsim::osa_distance(&one.to_lowercase(), &other.to_lowercase()) <= 1
+}
+
 impl Suggestions<'_> {
     /// A sentence with the suggestions, or `otherwise` if there are none.
     pub fn or(&self, otherwise: &str) -> String {
