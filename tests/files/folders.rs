@@ -3,6 +3,7 @@
 use super::undo;
 use crate::support::json;
 use crate::support::places::{Kind, Place};
+use crate::support::{Engine, User, lab};
 
 crate::in_every_place!(moves, deletes, folders_and_modes);
 
@@ -131,11 +132,23 @@ fn what_this_user_cannot_write_is_refused_before_anyone_is_asked() {
     for (tool, arguments) in [
         ("file_edit", json!({"file_path": place.path("locked/a"), "old_string": "1", "new_string": "2"})),
         ("file_write", json!({"file_path": place.path("locked/new/b"), "content": "2"})),
-        ("file_delete", json!({"path": place.path("locked/a")})),
+        ("file_delete", json!({"file_path": place.path("locked/a")})),
+        ("file_move", json!({"source": place.path("locked/a"), "destination": place.path("a")})),
+        ("file_chmod", json!({"path": place.path("locked/a"), "mode": "600"})),
     ] {
         place.call(server, tool, arguments).fails("permission_denied").has("locked").has("as_root");
     }
     server.call("list_operations", json!({})).lacks("op_");
+}
+
+#[test]
+fn a_read_only_file_system_is_named_and_root_is_not_offered() {
+    for image in ["lab/debian", "lab/busybox"] {
+        let container = Engine::Local.run_image(&["--read-only", image, "sh", "-c", lab::IDLE]);
+        let write = json!({"container": container.name, "file_path": "/etc/x", "content": "x"});
+        let refusal = User::new().serve(&["--approval", "off"]).call("file_write", write);
+        refusal.fails("file_error").has("read-only").has("changed: no").lacks("as_root").lacks("line ");
+    }
 }
 
 #[test]

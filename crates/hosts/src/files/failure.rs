@@ -12,6 +12,8 @@ pub fn failed(deed: &str, output: &[u8]) -> Error {
     let output = String::from_utf8_lossy(output);
     let said = output.lines().find(|line| !line.trim().is_empty()).unwrap_or("it failed");
     let said = said.split_once(": eval: ").map_or(said, |(_, cause)| cause);
+    // BusyBox and bash count the script's lines.
+    let said = said.strip_prefix("line ").and_then(|rest| rest.split_once(": ")).map_or(said, |(_, cause)| cause);
     let has = |parts: &[&str]| parts.iter().any(|part| output.contains(part));
     let (code, next) = if has(&["Permission denied", "Operation not permitted"]) {
         (Code::PermissionDenied, "Check its owner, or repeat the call with as_root=true.")

@@ -15,33 +15,40 @@ impl Connection {
     pub async fn fit_file_steps(&self, plan: &mut Plan) -> Result<()> {
         let Some(place) = plan.file_changes().next().map(|first| first.place.clone()) else { return Ok(()) };
         let steps = plan.file_changes().filter(|step| step.place == place);
-        let written: String = steps.filter_map(written_to).map(|path| format!(" {}", word(path))).collect();
         // BusyBox's `test` knows no ACLs, so there only the write itself can tell.
         let script = format!(
-            "for f in{written}; do [ -e \"$f\" ] && [ ! -w \"$f\" ] && [ ! /proc/$$/exe -ef /bin/busybox ] || continue\n\
-             printf %s \"$f\"; [ \"$(id -u)\" = 0 ] && exit {READ_ONLY}; exit {DENIED}; done"
+            "is_root() {{ [ \"$(id -u)\" = 0 ]; }}\n\
+             own() {{ [ -e \"$1\" ] && [ ! -O \"$1\" ] && ! is_root || return 0; printf %s \"$1\"; exit {DENIED}; }}\n\
+             write() {{ [ -e \"$1\" ] && [ ! -w \"$1\" ] && [ ! /proc/$$/exe -ef /bin/busybox ] || return 0\n\
+             printf %s \"$1\"; is_root && exit {READ_ONLY}; exit {DENIED}; }}\n{}",
+            steps.map(needs).collect::<String>()
         );
         let Some(output) = self.by_shell(&place, self.peek(&place, &script)).await? else {
             return self.fit_without_shell(&place, plan).await;
         };
         let path = output.text();
         match output.code {
-            DENIED => Err(failure::denied(&format!("write to {path}"))),
+            DENIED => Err(failure::denied(&format!("change {path}"))),
             READ_ONLY => Err(Error::new(
                 Code::FileError,
-                format!("{path} is read-only, even for root."),
-                "If it is mounted so, change it where the mount comes from.",
+                format!(
+                    "Not even root may write to {path}: it is read-only, or root has no rights over others' files there."
+                ),
+                "If it is in a mount, change it where that comes from.",
             )),
             _ => Ok(()),
         }
     }
 }
 
-/// The file or folder that the step must be able to write to, if it is there.
-fn written_to(step: &FileChange) -> Option<&str> {
-    match step.change {
-        Change::Write { before: Some(_), after: Some(_) } => Some(&step.path),
-        Change::Chmod { .. } | Change::Copy { replaces: Some(_), .. } | Change::Rmdir { is_parent: true } => None,
-        _ => Some(path::parent(&step.path)),
+/// Shell text that tries what the step needs of the paths that are there already.
+fn needs(step: &FileChange) -> String {
+    let (target, folder) = (word(&step.path), word(path::parent(&step.path)));
+    match &step.change {
+        Change::Write { before: Some(_), after: Some(_) } => format!("write {target}\n"),
+        Change::Chmod { .. } => format!("own {target}\n"),
+        Change::Move { from, .. } => format!("write {}; write {folder}\n", word(path::parent(from))),
+        Change::Copy { replaces: Some(_), .. } | Change::Rmdir { is_parent: true } => String::new(),
+        _ => format!("write {folder}\n"),
     }
 }
