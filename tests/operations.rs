@@ -175,6 +175,26 @@ fn with_a_locked_database_reads_go_on_and_changes_do_not_run() {
 }
 
 #[test]
+fn an_end_that_the_journal_could_not_take_is_recorded_and_cleared_up_before_the_exit() {
+    let user = User::new();
+    let mut server = user.serve(OFF);
+    let command = json!({"command": "until [ -e ~/go ]; do sleep 0.05; done", "background": true});
+    let id = server.call("execute_command", command).ok().operation();
+    let folder = std::path::PathBuf::from(format!("/var/tmp/.quaymaster-{id}-0"));
+    assert!(folder.exists());
+    let holder = user.database();
+    holder.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    user.write("go", "");
+    let look = json!({"id": id, "wait_seconds": 60});
+    server.call("get_operation", look).ok().has("Exit code: 0");
+    drop(holder);
+    server.close();
+    assert!(!folder.exists());
+    let ended = "SELECT ended IS NOT NULL FROM operations WHERE id = ?";
+    assert!(user.database().query_row(ended, [&id], |row| row.get::<_, bool>(0)).unwrap());
+}
+
+#[test]
 fn with_a_full_disk_reads_go_on_and_changes_do_not_run() {
     struct Mounted(std::path::PathBuf);
     impl Drop for Mounted {

@@ -83,17 +83,40 @@ fn a_full_disk_loses_nothing() {
     }
 }
 
+/// A server on whose host `program` makes the file `reached`, waits until that is gone, and then does `rest`.
+fn stalling(place: &Place, program: &str, rest: &str) -> Server {
+    let stall =
+        format!("#!/bin/sh\ncd {}; touch reached; while [ -e reached ]; do sleep 0.05; done\n{rest}", place.folder);
+    let shim = place.user.write(&format!("bin/{program}"), stall);
+    std::fs::set_permissions(&shim, PermissionsExt::from_mode(0o755)).unwrap();
+    let mut command = place.user.command(&["--approval", "off"]);
+    command.env("PATH", format!("{}:{}", place.user.path("bin").display(), lab::variable("PATH")));
+    Server::legacy(command, None)
+}
+
+#[test]
+fn a_staged_copy_goes_even_if_no_quaymaster_comes_back() {
+    let place = Place::new(Kind::Local);
+    place.sh("echo old >file");
+    // It counts the staged bytes, which are its input.
+    let mut server = stalling(&place, "wc", "readlink /proc/$$/fd/0 >staged; exec /usr/bin/wc \"$@\"");
+    let content = "new\n".repeat(50_000);
+    server.call("file_write", json!({"file_path": place.path("file"), "content": content, "wait_seconds": 0})).ok();
+    eventually("the bytes to arrive", || std::path::Path::new(&place.path("reached")).exists());
+    server.kill();
+    place.sh("rm reached");
+    eventually("the copy to go", || {
+        place.sh("[ -s staged ] && [ ! -e \"$(cat staged)\" ] && echo gone; :") == "gone\n"
+    });
+    assert_eq!(place.sh("cat file"), content);
+}
+
 /// Kills the server in the middle of a write, leaves `left` in the file, and lets a new server take over.
 fn interrupted(left: &str) -> (Reply, String) {
     let place = Place::new(Kind::Local);
     place.sh("printf 'old old old' >file; printf NEW >new");
-    // A shrinking write ends with dd, which this one holds up until the test has had its turn.
-    let stall = format!("#!/bin/sh\ncd {}; touch reached; while [ -e reached ]; do sleep 0.05; done\n", place.folder);
-    let dd = place.user.write("bin/dd", stall);
-    std::fs::set_permissions(&dd, PermissionsExt::from_mode(0o755)).unwrap();
-    let mut command = place.user.command(&["--approval", "off"]);
-    command.env("PATH", format!("{}:{}", place.user.path("bin").display(), lab::variable("PATH")));
-    let mut server = Server::legacy(command, None);
+    // A shrinking write ends with dd.
+    let mut server = stalling(&place, "dd", "");
     let mut arguments = over(&place, "new", "file");
     arguments["wait_seconds"] = 0.into();
     let id = server.call("file_copy", arguments).operation();
