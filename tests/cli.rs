@@ -63,3 +63,9 @@ fn a_full_disk_is_a_failure_and_a_reader_that_has_gone_is_not() {
         assert_eq!(run(writer.into()).ok().text, "", "{arguments:?}");
     }
 }
+
+#[test]
+fn a_mistake_inside_an_argument_is_answered_with_that_arguments_fields() {
+    let call = ["call", "update_stack_env", "name=site", r#"variables=[{"name": "PORT"}]"#];
+    User::new().run(&call).fails("invalid_argument").has("An object in `variables` has: key*, value");
+}

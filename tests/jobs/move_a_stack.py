@@ -29,10 +29,9 @@ async def work(job: Job) -> None:
     old.start_stack(f"{source}/{name}", files)
     before = old.docker("exec", db, "sh", "-c", f"{FILL}; {LOOK}")
 
-    async with job.agent(calls=9, approvals=6, max_bytes=3300) as agent:
+    async with job.agent(calls=8, approvals=6, max_bytes=3300) as agent:
         await agent.call("get_stack", host="local", name=name)
         await agent.search("move a stack and its volume to another host")
-        await agent.search("file_copy")
         await agent.call("stack_action", host="local", name=name, action="down")
         reply = await agent.change("backup_volume", host="local", name=volume)
         archive = find(r"(/\S+\.tar(\.gz)?)", reply)

@@ -8,6 +8,7 @@ use quaymaster_text::nearest::nearest;
 use serde_json::{Map, Value};
 
 const DEFAULT_WAIT: u64 = 50;
+const PATH_NAMES: [&str; 2] = ["path", "file_path"];
 
 /// The arguments that the engine handles beneath the tool.
 #[derive(Clone, Default)]
@@ -73,7 +74,11 @@ fn object(schema: &Map<String, Value>, given: Arguments, reading: Reading<'_>) -
     let parameters: Vec<Parameter<'_>> = Parameter::all_of(schema).collect();
     let mut read = Map::new();
     for (name, value) in given {
-        let Some(parameter) = parameters.iter().find(|known| same_name(known.name, &name)) else {
+        let called = |name: &str| parameters.iter().find(|known| same_name(known.name, name));
+        // Some file tools have the one and some the other, as the tools that they replace do.
+        let twin =
+            || PATH_NAMES.iter().any(|it| same_name(it, &name)).then(|| PATH_NAMES.into_iter().find_map(called))?;
+        let Some(parameter) = called(&name).or_else(|| twin().filter(|_| !is_literal)) else {
             let near = nearest(&name, parameters.iter().map(|known| known.name)).or("");
             return Err(Error::argument(
                 format!("There is no argument `{name}`."),
@@ -108,6 +113,10 @@ fn object(schema: &Map<String, Value>, given: Arguments, reading: Reading<'_>) -
 }
 
 fn coerce(name: &str, schema: &Value, value: Value, reading: Reading<'_>) -> Result<Value> {
+    let fields = || schema.as_object().into_iter().flat_map(Parameter::all_of);
+    let shape =
+        || format!("An object in `{name}` has: {}.", fields().map(|it| it.usage()).collect::<Vec<_>>().join(", "));
+    let reading = if fields().next().is_some() { Reading { usage: &shape, ..reading } } else { reading };
     let wrong = |wanted: &str| Error::argument(format!("`{name}` must be {wanted}."), (reading.usage)());
     let kind = schema["type"].as_str().unwrap_or_default();
     let value = match value {

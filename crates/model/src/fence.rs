@@ -111,7 +111,12 @@ impl Fence {
         self.check_reach(path)?;
         if self.is_protected(path) {
             let message = format!("{path} is protected, as an env, key or credential file.");
-            return Err(Error::new(Code::Protected, message, "Ask the user to read or change it."));
+            let next = if crate::files::path::name(path).contains("env") {
+                "If it is a stack's, use get_stack and update_stack_env. Otherwise ask the user."
+            } else {
+                "Ask the user to read or change it."
+            };
+            return Err(Error::new(Code::Protected, message, next));
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use quaymaster_model::place::Place;
 use super::destination::{Route, existing, full_path};
 use crate::prelude::*;
 
-/// Copy a file or folder, also between hosts and containers, without reading it into the conversation.
+/// Copy a file or folder, also between hosts and containers, without reading it into the conversation. To move a stack to another host, copy its folder.
 #[derive(Deserialize, JsonSchema)]
 pub struct FileCopy {
     source: String,

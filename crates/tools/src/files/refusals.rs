@@ -65,7 +65,7 @@ pub fn explain_for(path: &str, refusal: Refusal) -> Error {
         Refusal::Misplaced(tag) => (
             Code::MaskMisplaced,
             format!("{tag} would not be under the file and key that it came from."),
-            "Leave it where it was, use a reference to a variable, or ask the user to move the value.",
+            "Leave it where it was, refer to a variable, or ask the user to move it. file_copy takes a whole file or stack folder along.",
         ),
         Refusal::Stale(tag) => (
             Code::MaskStale,

@@ -91,6 +91,9 @@ impl Stack {
         let by_name = stacks.iter().find(|stack| stack.name.eq_ignore_ascii_case(name));
         match (by_name, &stacks.iter().filter(is_in).collect::<Vec<_>>()[..]) {
             (Some(stack), _) | (None, &[stack]) => Ok(stack),
+            _ if name == "*" => {
+                Err(Error::argument("`*` is no stack's name.", "Name them: stack_action takes a list with commas."))
+            }
             _ => {
                 let next =
                     nearest(name, stacks.iter().map(|stack| stack.name.as_str())).or("list_stacks shows the names.");
