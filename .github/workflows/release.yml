@@ -23,8 +23,8 @@ jobs:
           - { os: windows-2025, target: x86_64-pc-windows-msvc, ending: .exe }
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v6
         with:
           node-version: 26
       # On Linux it builds in a manylinux image, so the binary runs on older systems too.
@@ -46,7 +46,7 @@ jobs:
           cp packaging/manifest.json bundle
           npx --yes @anthropic-ai/mcpb@2 pack bundle "out/quaymaster-$TARGET.mcpb"
           cp dist/*.whl out
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: out
@@ -58,8 +58,8 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/download-artifact@v5
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           path: out
           merge-multiple: true
