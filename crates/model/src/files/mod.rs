@@ -27,6 +27,9 @@ use crate::host::ByteStream;
 /// The most that is edited, searched in one file, or kept for undo.
 pub const MOST_BYTES: u64 = 16 << 20;
 
+/// Nearly every file that is edited comes whole in a first read of this size.
+const USUAL_BYTES: u64 = 1 << 20;
+
 /// Picks absolute paths.
 pub type Filter<'a> = &'a (dyn Fn(&str) -> bool + Send + Sync);
 
@@ -40,6 +43,17 @@ pub trait Files: Send + Sync {
     async fn locate(&self, path: &str, links: Links) -> Result<Located>;
     /// Up to `most` bytes, if the path leads to a regular file.
     async fn read(&self, path: &str, most: u64) -> Result<Head>;
+    /// All of a file, unless it is over `MOST_BYTES`: then it `is_cut`, and little of it has been fetched.
+    async fn read_whole(&self, path: &str) -> Result<Head> {
+        let start = self.read(path, USUAL_BYTES).await?;
+        if !start.is_cut {
+            return Ok(start);
+        }
+        match self.locate(&start.path, Links::Keep).await?.metadata {
+            Some(metadata) if metadata.size > MOST_BYTES => Ok(start),
+            _ => self.read(path, MOST_BYTES).await,
+        }
+    }
     /// `count` lines after the first `skip`, cut at `most` bytes, of a regular file of any size.
     async fn lines(&self, resolved: &str, skip: u64, count: u64, most: u64) -> Result<Window>;
     async fn list(&self, path: &str) -> Result<Listing>;

@@ -26,7 +26,7 @@ impl Original {
     /// Also teaches the masker the host's secrets, since a diff will be shown.
     pub async fn read(cx: &Context<'_>, path: &str) -> Result<Self> {
         let (host, files) = (cx.host()?, cx.files()?);
-        let (head, ()) = tokio::join!(files.read(path, MOST_BYTES), learn_secrets(host, &cx.place));
+        let (head, ()) = tokio::join!(files.read_whole(path), learn_secrets(host, &cx.place));
         let head = head?;
         cx.fence.check(&head.path)?;
         super::planner::refuse_kernel_files(&head.path)?;

@@ -44,7 +44,7 @@ impl Tool for FileGrep {
         let mut report = Report::new(&pattern, self.max_results as usize);
         let files = cx.files()?;
         let named = if self.path.is_empty() { "." } else { &self.path };
-        let (head, ()) = tokio::join!(files.read(named, MOST_BYTES), learn_secrets(cx.host()?, &cx.place));
+        let (head, ()) = tokio::join!(files.read_whole(named), learn_secrets(cx.host()?, &cx.place));
         let head = head?;
         if head.kind == Some(Kind::Folder) {
             cx.fence.check_reach(&head.path)?;
