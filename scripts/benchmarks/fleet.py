@@ -109,6 +109,7 @@ def configuration(container: Container, log: Path) -> dict[str, Any]:
         "HostConfig": host,
     }
     if container.port:
+        config["Cmd"] = ["sh", "-c", "cat /sample.log; exec httpd -f -p 8080"]
         config["ExposedPorts"] = {"8080/tcp": {}}
         host["PortBindings"] = {"8080/tcp": [{"HostPort": str(container.port)}]}
     if container.project:
