@@ -93,6 +93,28 @@ fn waiting_ends_with_health_a_line_or_the_reason(rig: &mut Rig) {
         .has("bye");
 }
 
+#[test]
+fn a_line_from_just_before_the_noted_start_counts_and_one_from_the_run_before_does_not() {
+    use crate::support::stand_in::{Response, StandIn, frame};
+    let engine = StandIn::new(|path| {
+        let state =
+            json!({"Status": "running", "FinishedAt": "2026-01-01T00:00:09.5Z", "StartedAt": "2026-01-01T00:00:10Z"});
+        let lines = ["2026-01-01T00:00:09.400000000Z earlier\n", "2026-01-01T00:00:09.990000000Z ready\n"];
+        match path {
+            "/containers/json" => None,
+            _ if path.ends_with("/logs") => Some(Response::Body(200, lines.map(frame).concat())),
+            _ => path
+                .ends_with("/json")
+                .then(|| Response::Json(json!({"Id": "f00d".repeat(16), "Name": "/app", "State": state}))),
+        }
+    });
+    let user = engine.user();
+    let wait =
+        |line: &str| user.run(&["call", "wait_for_container", "name=app", "timeout=0", &format!("log_line={line}")]);
+    wait("ready").ok().has("ready");
+    wait("earlier").fails("timeout");
+}
+
 fn several_are_acted_on_at_once(rig: &mut Rig) {
     let names = [(); 3].map(|()| rig.start(&["--network=none", "lab/busybox", "sh", "-c", IDLE]));
     rig.change("container_action", json!({"name": format!("{},absent", names[0]), "action": "stop"}))

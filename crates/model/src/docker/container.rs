@@ -118,6 +118,13 @@ impl Container {
         self.text(pointer)?.parse().ok().filter(|&time| time > Timestamp::UNIX_EPOCH)
     }
 
+    /// From when its log is that of its last run. The engine notes a start only once the program runs, and may have printed.
+    pub fn log_start(&self) -> Option<Timestamp> {
+        let started = self.time("/State/StartedAt")?;
+        let earlier_end = self.time("/State/FinishedAt").filter(|&ended| ended < started);
+        earlier_end.max(started.checked_sub(jiff::SignedDuration::from_secs(2)).ok())
+    }
+
     pub fn name(&self) -> &str {
         self.text("/Name").map_or(self.id.short(), |name| name.trim_start_matches('/'))
     }

@@ -122,7 +122,7 @@ impl WaitForContainer {
             let (name, state, health) = (container.name(), container.state(), container.health());
             let mut line = None;
             if grep.is_some() {
-                let since = read_until.max(container.time("/State/StartedAt"));
+                let since = read_until.max(container.log_start());
                 // A line gets its time a moment before it is stored.
                 read_until = host.engine().await?.now.checked_sub(Duration::from_secs(2)).ok();
                 let query = Query { since, grep: grep.clone(), tail: Some(1), ..Query::default() };

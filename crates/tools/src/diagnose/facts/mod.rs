@@ -171,8 +171,7 @@ async fn admit(host: &dyn Host, topology: &Topology, links: &Links, scope: &Scop
 async fn read_logs(cx: &Context<'_>, host: &dyn Host, patients: &mut [Patient], now: Timestamp) {
     let read = patients.iter_mut().map(|patient| async {
         let recent = now.checked_sub(std::time::Duration::from_secs(RECENT_SECONDS)).ok();
-        let since =
-            if patient.symptom.is_some() { None } else { recent.max(patient.container.time("/State/StartedAt")) };
+        let since = if patient.symptom.is_some() { None } else { recent.max(patient.container.log_start()) };
         patient.log = host.last_lines(&patient.container, since, cx.server.masker()).await.unwrap_or_default();
         let named: Vec<_> = patient.failures().take(10).flat_map(mentions::in_failure).collect();
         patient.mentions.extend(named);
