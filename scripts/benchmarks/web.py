@@ -47,6 +47,10 @@ class Served:
             raise BenchError(f"{tool} failed: {answer.text}")
         return answer
 
+    def reconnect(self) -> None:
+        """The server closes a connection that has been idle for 30 seconds."""
+        self._connection.close()
+
     def resident_bytes(self) -> int:
         pages = Path(f"/proc/{self._process.pid}/statm").read_text().split()[1]
         return int(pages) * os.sysconf("SC_PAGE_SIZE")

@@ -22,6 +22,8 @@ INTERFACES = ("stdio", "HTTP", "the command line")
 MOST_ROUNDS = 3
 SLOWEST = 10
 PREVIEWED = 3
+# A median would hide it.
+STALL_MS = 5000
 # The example of this tool only reads, though the tool can change things.
 READS = {"server_job"}
 
@@ -57,6 +59,7 @@ def every_tool(context: Context) -> Iterator[Row]:
                 times[name] = medians(min(context.rounds, MOST_ROUNDS), *contenders, warm_up=1)
             except BenchError as error:
                 failures.append(f"{name}: {error}")
+                served.reconnect()
     yield from summary(times)
     if failures:
         raise BenchError("\n".join(failures))
@@ -71,7 +74,13 @@ def contender(
         if not text or text.startswith("PREVIEW") == is_read:
             raise BenchError(f"expected {'an answer' if is_read else 'a preview'}, not:\n{text}")
 
-    return Contender(partial(call, tool["name"], **arguments), check)
+    def timed() -> Timed:
+        reply = call(tool["name"], **arguments)
+        if reply.ms > STALL_MS:
+            raise BenchError(f"one call stalled for {ms(reply.ms)}")
+        return reply
+
+    return Contender(timed, check)
 
 
 def from_shell(command: list[str], tool: str, /, **arguments: Any) -> Timed:
