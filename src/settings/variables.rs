@@ -155,10 +155,9 @@ fn all_names() -> impl Iterator<Item = String> {
 }
 
 pub fn refuse_misspelt_guards() -> Result<()> {
-    for (name, guard) in
-        all_names().flat_map(|name| GUARDS.into_iter().flat_map(names).map(move |it| (name.clone(), it)))
-    {
-        if name != guard && is_slip(&name, &guard) {
+    let guards: Vec<String> = GUARDS.into_iter().flat_map(names).collect();
+    for name in all_names() {
+        if let Some(guard) = guards.iter().find(|&guard| *guard != name && is_slip(&name, guard)) {
             return Err(invalid(format!("There is no setting {name}."), format!("Did you mean {guard}?")));
         }
     }
