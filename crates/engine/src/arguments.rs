@@ -116,7 +116,8 @@ fn coerce(name: &str, schema: &Value, value: Value, reading: Reading<'_>) -> Res
     let fields = || schema.as_object().into_iter().flat_map(Parameter::all_of);
     let shape =
         || format!("An object in `{name}` has: {}.", fields().map(|it| it.usage()).collect::<Vec<_>>().join(", "));
-    let reading = if fields().next().is_some() { Reading { usage: &shape, ..reading } } else { reading };
+    let has_fields = fields().next().is_some();
+    let reading = if has_fields { Reading { usage: &shape, ..reading } } else { reading };
     let wrong = |wanted: &str| Error::argument(format!("`{name}` must be {wanted}."), (reading.usage)());
     let kind = schema["type"].as_str().unwrap_or_default();
     let value = match value {
@@ -143,11 +144,9 @@ fn coerce(name: &str, schema: &Value, value: Value, reading: Reading<'_>) -> Res
             items.into_iter().map(|item| coerce(name, &schema["items"], item, reading)).collect()
         }
         ("array", lone) => Ok(vec![coerce(name, &schema["items"], lone, reading)?].into()),
-        ("object", Value::Object(fields)) => match schema.as_object() {
-            Some(schema) if Parameter::all_of(schema).next().is_some() => {
-                object(schema, fields, reading).map(Value::from)
-            }
-            _ => Ok(fields.into()),
+        ("object", Value::Object(given)) => match schema.as_object() {
+            Some(schema) if has_fields => object(schema, given, reading).map(Value::from),
+            _ => Ok(given.into()),
         },
         ("object", _) => Err(wrong("an object")),
         _ => Err(wrong("a number")),
