@@ -102,9 +102,12 @@ fn a_restart_that_stops_but_cannot_start_does_not_claim_that_nothing_changed() {
 #[test]
 fn a_port_conflict_names_the_holder() {
     for engine in Engine::BOTH {
-        let ((_user, mut server), holder) = (engine.served(), engine.run(&["-p", "127.0.0.1::80"], IDLE));
-        let taken = engine.docker(&["port", &holder.name, "80"]);
-        let second = engine.created(&["-p", &format!("{taken}:80")], IDLE);
-        act(&mut server, &second, "start").fails("port_in_use").has(&holder.name).has("changed: no");
+        let (_user, mut server) = engine.served();
+        for port in ["80/tcp", "53/udp"] {
+            let holder = engine.run(&["-p", &format!("127.0.0.1::{port}")], IDLE);
+            let taken = engine.docker(&["port", &holder.name, port]);
+            let second = engine.created(&["-p", &format!("{taken}:{port}")], IDLE);
+            act(&mut server, &second, "start").fails("port_in_use").has(&holder.name).has("changed: no");
+        }
     }
 }

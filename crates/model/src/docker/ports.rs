@@ -34,17 +34,21 @@ impl HostPort {
             && specific(self).zip(specific(other)).is_none_or(|(ours, theirs)| ours == theirs)
     }
 
-    /// The port that an error of the Engine's is about.
-    pub fn named_in(message: &str) -> Option<Self> {
+    /// The ports that an error of the Engine's may be about: two, if it names no protocol.
+    pub fn named_in(message: &str) -> Vec<Self> {
         // The message also names the container, which may be `cloudpanel` or `udp-relay`.
-        let is_udp = message.contains("listen udp") || message.contains("/udp");
-        let protocol = if is_udp { Protocol::Udp } else { Protocol::Tcp };
-        message.split_whitespace().find_map(|word| {
+        let protocols = [Protocol::Tcp, Protocol::Udp];
+        let named =
+            protocols.iter().find(|it| ["listen ", "/"].iter().any(|by| message.contains(&format!("{by}{it}"))));
+        let place = message.split_whitespace().find_map(|word| {
             let word = word.trim_end_matches([':', '.']).split('/').next()?;
             // Newer engines go on with the container's address: `0.0.0.0:80:172.17.0.2:80/tcp`.
             let (address, rest) = word.strip_prefix('[').map_or(word.split_once(':'), |word| word.split_once("]:"))?;
-            Some(Self { address: Some(address.parse().ok()?), number: rest.split(':').next()?.parse().ok()?, protocol })
-        })
+            Some((Some(address.parse().ok()?), rest.split(':').next()?.parse().ok()?))
+        });
+        let Some((address, number)) = place else { return Vec::new() };
+        let meant = named.map_or(&protocols[..], std::slice::from_ref);
+        meant.iter().map(|&protocol| Self { address, number, protocol }).collect()
     }
 
     pub fn taken_by(&self, host: &dyn Host, holder: &str) -> Error {
@@ -127,10 +131,17 @@ impl dyn Host + '_ {
 
     /// The Engine names the address that is taken, but not who has it.
     pub async fn name_port_holder(&self, error: Error) -> Error {
-        let (Some(port), Ok(all)) = (HostPort::named_in(&error.message), self.containers().await) else { return error };
-        let holder = self.taken_port(&[port], &all, &|_| false).await;
-        let holder = holder.map_or("a process on the host".to_owned(), |(_, holder)| holder);
-        Error { message: port.taken_by(self, &holder).message, ..error }
+        let named = HostPort::named_in(&error.message);
+        let (Some(first), Ok(all)) = (named.first(), self.containers().await) else { return error };
+        let mut said = Vec::new();
+        for &port in &named {
+            let taken = self.taken_port(&[port], &all, &|_| false).await;
+            said.extend(taken.map(|(_, holder)| port.taken_by(self, &holder).message));
+        }
+        if said.is_empty() {
+            said.push(first.taken_by(self, "a process on the host").message);
+        }
+        Error { message: said.join(" "), ..error }
     }
 }
 
@@ -146,19 +157,21 @@ mod tests {
             ("failed to bind host port for 0.0.0.0:82:172.17.0.2:80/tcp: address already in use", 82),
             ("listen udp6 [::]:53: bind: address already in use", 53),
         ] {
-            assert_eq!(HostPort::named_in(message).map(|it| it.number), Some(port), "{message}");
+            assert_eq!(HostPort::named_in(message)[0].number, port, "{message}");
         }
     }
 
     #[test]
     fn a_containers_name_does_not_decide_the_protocol() {
-        for (message, protocol) in [
-            ("on endpoint cloudpanel (5c): Bind for 0.0.0.0:80 failed: port is already allocated", Protocol::Tcp),
-            ("on endpoint udp-relay (5c): listen tcp4 0.0.0.0:80: bind: address already in use", Protocol::Tcp),
-            ("on endpoint dns (5c): listen udp4 0.0.0.0:53: bind: address already in use", Protocol::Udp),
-            ("failed to bind host port for 0.0.0.0:53:172.17.0.2:53/udp: address already in use", Protocol::Udp),
+        use Protocol::{Tcp, Udp};
+        for (message, protocols) in [
+            ("on endpoint cloudpanel (5c): Bind for 0.0.0.0:80 failed: port is already allocated", &[Tcp, Udp][..]),
+            ("on endpoint udp-relay (5c): listen tcp4 0.0.0.0:80: bind: address already in use", &[Tcp]),
+            ("on endpoint tcp-dns (5c): listen udp4 0.0.0.0:53: bind: address already in use", &[Udp]),
+            ("failed to bind host port for 0.0.0.0:53:172.17.0.2:53/udp: address already in use", &[Udp]),
         ] {
-            assert_eq!(HostPort::named_in(message).map(|it| it.protocol), Some(protocol), "{message}");
+            let named: Vec<Protocol> = HostPort::named_in(message).iter().map(|it| it.protocol).collect();
+            assert_eq!(named, protocols, "{message}");
         }
     }
 }
