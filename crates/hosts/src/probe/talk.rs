@@ -47,17 +47,19 @@ pub async fn converse(mut pipe: Pipe, target: &Target, probe: &mut Probe) -> End
         return Ending::Done;
     }
     let deadline = if target.speech == Speech::Guess { GUESS_DEADLINE } else { ANSWER_DEADLINE };
-    let (detail, ending) = match timeout(deadline, ask(pipe, target, probe)).await {
+    let answer = timeout(deadline, ask(pipe, target, probe)).await;
+    let is_closed = matches!(&answer, Ok(Err(cause)) if !cause.is_parse() && !cause.is_canceled());
+    let (detail, ending) = match answer {
         Ok(Ok(())) if probe.http_status == Some(StatusCode::BAD_REQUEST.as_u16()) => return Ending::MayWantTls,
         _ if probe.http_status.is_some() => return Ending::Done,
-        Ok(Err(cause)) if !cause.is_parse() && !cause.is_canceled() => (CLOSED.to_owned(), Ending::MayWantTls),
+        Ok(_) if is_closed => (CLOSED.to_owned(), Ending::MayWantTls),
         Ok(_) => ("It accepts the connection, and does not speak HTTP.".to_owned(), Ending::MayWantTls),
         Err(_) => {
             (format!("It accepts the connection, and gives no HTTP answer in {}s.", deadline.as_secs()), Ending::Done)
         }
     };
     // Where no protocol was named, another one than HTTP is as good.
-    if target.speech != Speech::Guess || detail == CLOSED {
+    if target.speech != Speech::Guess || is_closed {
         probe.outcome = Reached::Unanswered;
     }
     probe.detail = Some(detail);
