@@ -15,4 +15,4 @@ if ! has_node; then
 fi
 ln -s "$(command -v node)" "$out/node"
 npm install --prefix "$out" --no-audit --no-fund --ignore-scripts \
-    @modelcontextprotocol/conformance@0.2.0-alpha.12 @modelcontextprotocol/sdk@1.32 playwright-core@1.66
+    @modelcontextprotocol/conformance@0.2.0-alpha.12 @modelcontextprotocol/client@2.6 playwright-core@1.66

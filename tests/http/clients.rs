@@ -48,13 +48,13 @@ fn the_python_and_typescript_clients_work_through_nginx() {
     let (token, server) = (user.token("agent", &[]), user.serve_http(&[]));
     let nginx = Nginx::before(&user, &server.url);
     let (url, tests) = (format!("{}/mcp", nginx.url), concat!(env!("CARGO_MANIFEST_DIR"), "/tests"));
-    node(&user, &[&format!("{tests}/http/drive.mjs"), &url, &token, &container.name]).ok();
     for mode in ["legacy", "2026-07-28"] {
+        node(&user, &[&format!("{tests}/http/drive.mjs"), &url, &token, mode, &container.name]).ok();
         let mut python = user.program(&variable("QM_PYTHON"));
         python.env("TOKEN", &token).args([&format!("{tests}/python/drive.py"), &url, mode, &container.name]);
         Reply::of_process(python.output().unwrap()).ok();
     }
-    eventually("three restarts", || container.starts() == 4);
+    eventually("four restarts", || container.starts() == 5);
 }
 
 /// The checks that call the suite's own fixture tools, which no real server has.

@@ -1,19 +1,21 @@
-// Drives Quaymaster with npm's MCP client. Usage: drive.mjs URL TOKEN CONTAINER
+// Drives Quaymaster with npm's MCP client. Usage: drive.mjs URL TOKEN legacy|VERSION CONTAINER
 import assert from "node:assert/strict";
 import { createRequire } from "node:module";
 
-const sdk = (part) => createRequire(`${process.env.QM_NODE_HOME}/`)(`@modelcontextprotocol/sdk/${part}.js`);
-const [url, token, name] = process.argv.slice(2);
+const { Client, StreamableHTTPClientTransport } = createRequire(`${process.env.QM_NODE_HOME}/`)("@modelcontextprotocol/client");
+const [url, token, version, name] = process.argv.slice(2);
 
-const client = new (sdk("client/index").Client)({ name: "drive", version: "1" }, { capabilities: { elicitation: {} } });
+const versionNegotiation = { mode: version === "legacy" ? version : { pin: version } };
+const client = new Client({ name: "drive", version: "1" }, { capabilities: { elicitation: {} }, versionNegotiation });
 const questions = [];
-client.setRequestHandler(sdk("types").ElicitRequestSchema, ({ params }) => {
+client.setRequestHandler("elicitation/create", ({ params }) => {
   questions.push(params.message);
   return { action: "accept", content: { approve: true } };
 });
 const requestInit = { headers: { authorization: `Bearer ${token}` } };
-const transport = new (sdk("client/streamableHttp").StreamableHTTPClientTransport)(new URL(url), { requestInit });
+const transport = new StreamableHTTPClientTransport(new URL(url), { requestInit });
 await client.connect(transport);
+assert.equal(client.getProtocolEra(), version === "legacy" ? "legacy" : "modern");
 
 assert.ok((await client.listTools()).tools.some((tool) => tool.name === "get_logs"));
 const { resources } = await client.listResources();
