@@ -45,7 +45,12 @@ pub fn as_answer(preview: Map<String, Value>) -> Answer {
 fn in_words(step: &Step, masker: &Masker) -> Vec<String> {
     let Action::Each(parts) = &step.action else { return vec![step.action.describe(masker)] };
     let describe = |part: &Plan| {
-        let stages = [("", &part.steps), ("then ", &part.check), ("on failure: ", &part.on_failure)];
+        let stages = [
+            ("", &part.steps),
+            ("then ", &part.check),
+            ("on failure: ", &part.on_failure),
+            ("clean up: ", &part.cleanup),
+        ];
         let lines = stages.into_iter().flat_map(|(when, steps)| {
             steps.iter().map(move |step| format!("- {when}{}", step.action.describe(masker)))
         });
