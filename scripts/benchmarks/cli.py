@@ -1,7 +1,6 @@
 """The command line: builds the binary, starts a lab, and runs itself again inside it."""
 
 import argparse
-import fcntl
 import os
 import signal
 import subprocess
@@ -12,9 +11,8 @@ from pathlib import Path
 from benchmarks import report
 from benchmarks.context import Context
 from benchmarks.errors import BenchError
+from benchmarks.lab import SCRIPTS, build, run_in_lab
 from benchmarks.rows import GROUPS
-
-SCRIPTS = Path(__file__).resolve().parent.parent
 
 
 def main() -> int:
@@ -24,7 +22,7 @@ def main() -> int:
     try:
         if options.inside_lab:
             return measure(options.binary, options.groups, options.rounds, options.peers)
-        return run_in_lab(options.binary or build(), options.groups, options.rounds)
+        return start(options.binary or build(), options.groups, options.rounds)
     except (OSError, subprocess.CalledProcessError) as error:
         print(f"bench: {error}", file=sys.stderr)
         return 2
@@ -54,18 +52,6 @@ def parse_arguments() -> argparse.Namespace:
     return options
 
 
-def build() -> Path:
-    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    cache = Path(os.environ.get("QM_CACHE") or caches / "quaymaster")
-    target = Path(os.environ.get("CARGO_TARGET_DIR") or cache / "target").resolve()
-    for command in (
-        [sys.executable, SCRIPTS / "lib/touch_crates.py"],
-        ["cargo", "build", "--release", "--locked", "--target-dir", target],
-    ):
-        subprocess.run(command, cwd=SCRIPTS.parent, check=True)
-    return target / "release/quaymaster"
-
-
 def install_peers() -> str:
     """Returns their folder, or nothing if that failed. The lab has no network to do this from."""
     script = 'source "$0/lib/common.sh"; source "$0/lib/cache.sh"; cached peers'
@@ -74,26 +60,11 @@ def install_peers() -> str:
     return subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout.strip()
 
 
-def run_in_lab(binary: Path, groups: list[str], rounds: int) -> int:
-    def lab(*arguments: str | Path, check: bool = True) -> int:
-        environment = os.environ | {"QM_LAB_NAME": "bench"}
-        return subprocess.run(
-            [SCRIPTS / "lab", *arguments], env=environment, check=check
-        ).returncode
-
-    again = [SCRIPTS / "bench", "--inside-lab", f"--binary={binary.resolve()}"]
+def start(binary: Path, groups: list[str], rounds: int) -> int:
+    arguments = [*groups, f"--rounds={rounds}"]
     if "peers" in (groups or GROUPS) and (peers := install_peers()):
-        again.append(f"--peers={peers}")
-    with Path(tempfile.gettempdir(), f"qm-bench-{os.getuid()}.lock").open("w") as lock:
-        # A second run waits, or it would end this one's lab.
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        try:
-            # Containers left by an interrupted run would be counted.
-            lab("down")
-            lab("up")
-            return lab("run", sys.executable, *again, f"--rounds={rounds}", *groups, check=False)
-        finally:
-            lab("down")
+        arguments.append(f"--peers={peers}")
+    return run_in_lab("bench", binary, *arguments)
 
 
 def measure(binary: Path, groups: list[str], rounds: int, peers: Path | None) -> int:

@@ -51,8 +51,12 @@ class Context:
         )
         return f"--config={path}"
 
+    @property
+    def state(self) -> list[str]:
+        return ["--state-dir", str(self.scratch / "state")]
+
     def command(self, *arguments: str) -> list[str]:
-        return [str(self.binary), "--state-dir", str(self.scratch / "state"), *arguments]
+        return [str(self.binary), *self.state, *arguments]
 
     @contextmanager
     def server(self, *arguments: str) -> Iterator[Server]:

@@ -1,16 +1,14 @@
 """The command line: starts a lab, and runs itself again inside it."""
 
 import argparse
-import fcntl
 import os
 import signal
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-from benchmarks.cli import SCRIPTS, build
 from benchmarks.errors import BenchError
+from benchmarks.lab import build, run_in_lab
 from soaking.campaign import soak
 from soaking.scenario import Scenario
 
@@ -21,7 +19,7 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if not options.inside_lab:
-            return run_in_lab(options.binary or build())
+            return run_in_lab("soak", options.binary or build(), *sys.argv[1:])
         numbers = options.only or range(1, options.rounds + 1)
         scenarios = [Scenario.draw(options.seed, number) for number in numbers]
         return soak(options.binary, scenarios, options.jobs)
@@ -54,16 +52,3 @@ def parse_arguments() -> argparse.Namespace:
     if options.binary and not (options.binary.is_file() and os.access(options.binary, os.X_OK)):
         parser.error(f"{options.binary} is not a program")
     return options
-
-
-def run_in_lab(binary: Path) -> int:
-    lab, environment = SCRIPTS / "lab", os.environ | {"QM_LAB_NAME": "soak"}
-    again = [SCRIPTS / "soak", *sys.argv[1:], "--inside-lab", f"--binary={binary.resolve()}"]
-    with Path(tempfile.gettempdir(), f"qm-soak-{os.getuid()}.lock").open("w") as lock:
-        # A second run waits, or it would end this one's lab.
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        try:
-            subprocess.run([lab, "up"], env=environment, check=True)
-            return subprocess.run([lab, "run", sys.executable, *again], env=environment).returncode
-        finally:
-            subprocess.run([lab, "down"], env=environment, check=True)
