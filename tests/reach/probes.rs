@@ -133,6 +133,26 @@ fn http_mcp_and_other_protocols_are_told_apart_and_no_redirect_is_followed() {
 }
 
 #[test]
+fn a_greeting_is_told_from_a_bare_close_whichever_side_is_quicker() {
+    let user = User::new();
+    let mut server = user.serve(&[]);
+    for (greeting, outcome) in [("", "outcome: unanswered"), ("+OK hello\r\n", "outcome: ok")] {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = listener.local_addr().unwrap().to_string();
+        std::thread::spawn(move || {
+            for mut link in listener.incoming().flatten() {
+                let _ = link.write_all(greeting.as_bytes());
+                let _ = link.shutdown(std::net::Shutdown::Write);
+                let _ = std::io::copy(&mut link, &mut std::io::sink());
+            }
+        });
+        for _ in 0..60 {
+            check(&mut server, &address, "host").ok().has(outcome);
+        }
+    }
+}
+
+#[test]
 fn a_certificate_is_described_whether_or_not_it_is_trusted() {
     let (user, container, port) = (User::new(), Engine::Local.idle(), free_port());
     let mut openssl = user.program("openssl");

@@ -11,7 +11,9 @@ use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
 use quaymaster_model::network::{Probe, Reached, ServerInfo, Speech, Target};
 use serde_json::{Value, json};
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::time::timeout;
+use tokio_util::io::InspectReader;
 
 use super::certificate;
 use crate::Pipe;
@@ -47,8 +49,11 @@ pub async fn converse(mut pipe: Pipe, target: &Target, probe: &mut Probe) -> End
         return Ending::Done;
     }
     let deadline = if target.speech == Speech::Guess { GUESS_DEADLINE } else { ANSWER_DEADLINE };
+    // hyper's error depends on who was quicker, so it cannot tell a greeting from a bare close.
+    let mut has_spoken = false;
+    let pipe = InspectReader::new(pipe, |bytes: &[u8]| has_spoken |= !bytes.is_empty());
     let answer = timeout(deadline, ask(pipe, target, probe)).await;
-    let is_closed = matches!(&answer, Ok(Err(cause)) if !cause.is_parse() && !cause.is_canceled());
+    let is_closed = matches!(answer, Ok(Err(_))) && !has_spoken;
     let (detail, ending) = match answer {
         Ok(Ok(())) if probe.http_status == Some(StatusCode::BAD_REQUEST.as_u16()) => return Ending::MayWantTls,
         _ if probe.http_status.is_some() => return Ending::Done,
@@ -66,7 +71,7 @@ pub async fn converse(mut pipe: Pipe, target: &Target, probe: &mut Probe) -> End
     ending
 }
 
-async fn ask(pipe: Pipe, target: &Target, probe: &mut Probe) -> hyper::Result<()> {
+async fn ask(pipe: impl AsyncRead + AsyncWrite + Unpin, target: &Target, probe: &mut Probe) -> hyper::Result<()> {
     let (mut sender, connection) = handshake(TokioIo::new(pipe)).await?;
     let mut exchange = std::pin::pin!(exchange(&mut sender, target, probe));
     tokio::select! {
