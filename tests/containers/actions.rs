@@ -1,4 +1,5 @@
 use crate::support::lab::IDLE;
+use crate::support::site::free_port;
 use crate::support::*;
 
 fn act(server: &mut Server, container: &Container, action: &str) -> Reply {
@@ -103,11 +104,13 @@ fn a_restart_that_stops_but_cannot_start_does_not_claim_that_nothing_changed() {
 fn a_port_conflict_names_the_holder() {
     for engine in Engine::BOTH {
         let (_user, mut server) = engine.served();
-        for port in ["80/tcp", "53/udp"] {
-            let holder = engine.run(&["-p", &format!("127.0.0.1::{port}")], IDLE);
-            let taken = engine.docker(&["port", &holder.name, port]);
-            let second = engine.created(&["-p", &format!("{taken}:{port}")], IDLE);
-            act(&mut server, &second, "start").fails("port_in_use").has(&holder.name).has("changed: no");
+        let port = free_port();
+        let publishing = |protocol: &str| format!("--publish=127.0.0.1:{port}:53/{protocol}");
+        let [tcp, udp] = ["tcp", "udp"].map(|protocol| engine.run(&[&publishing(protocol)], IDLE));
+        for (protocol, holder, other) in [("tcp", &tcp, &udp), ("udp", &udp, &tcp)] {
+            let second = engine.created(&[&publishing(protocol)], IDLE);
+            let reply = act(&mut server, &second, "start").fails("port_in_use").has("changed: no");
+            reply.has(&holder.name).lacks(&other.name);
         }
     }
 }

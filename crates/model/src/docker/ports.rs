@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use serde::Deserialize;
 
-use super::{Listed, Phase, STACK_LABEL};
+use super::{Container, Listed, Phase, STACK_LABEL};
 use crate::system::Protocol;
 use crate::{Code, Error, Host};
 
@@ -34,8 +34,8 @@ impl HostPort {
             && specific(self).zip(specific(other)).is_none_or(|(ours, theirs)| ours == theirs)
     }
 
-    /// The ports that an error of the Engine's may be about: two, if it names no protocol.
-    pub fn named_in(message: &str) -> Vec<Self> {
+    /// The ports that an error of the Engine's may be about: two, if neither it nor what was `wanted` gives the protocol.
+    pub fn named_in(message: &str, wanted: &[Self]) -> Vec<Self> {
         // The message also names the container, which may be `cloudpanel` or `udp-relay`.
         let protocols = [Protocol::Tcp, Protocol::Udp];
         let named =
@@ -48,7 +48,9 @@ impl HostPort {
         });
         let Some((address, number)) = place else { return Vec::new() };
         let meant = named.map_or(&protocols[..], std::slice::from_ref);
-        meant.iter().map(|&protocol| Self { address, number, protocol }).collect()
+        let (own, others): (Vec<Self>, _) = (meant.iter().map(|&protocol| Self { address, number, protocol }))
+            .partition(|port| wanted.iter().any(|own| own.overlaps(port)));
+        if own.is_empty() { others } else { own }
     }
 
     pub fn taken_by(&self, host: &dyn Host, holder: &str) -> Error {
@@ -131,7 +133,10 @@ impl dyn Host + '_ {
 
     /// The Engine names the address that is taken, but not who has it.
     pub async fn name_port_holder(&self, error: Error) -> Error {
-        let named = HostPort::named_in(&error.message);
+        let name = error.message.split_once("on endpoint ").and_then(|(_, rest)| rest.split(' ').next());
+        let refused = self.find_container(name.unwrap_or_default()).await.unwrap_or_default();
+        let wanted: Vec<HostPort> = refused.iter().flat_map(Container::ports).filter_map(|it| it.on_host()).collect();
+        let named = HostPort::named_in(&error.message, &wanted);
         let (Some(first), Ok(all)) = (named.first(), self.containers().await) else { return error };
         let mut said = Vec::new();
         for &port in &named {
@@ -157,7 +162,7 @@ mod tests {
             ("failed to bind host port for 0.0.0.0:82:172.17.0.2:80/tcp: address already in use", 82),
             ("listen udp6 [::]:53: bind: address already in use", 53),
         ] {
-            assert_eq!(HostPort::named_in(message)[0].number, port, "{message}");
+            assert_eq!(HostPort::named_in(message, &[])[0].number, port, "{message}");
         }
     }
 
@@ -170,7 +175,7 @@ mod tests {
             ("on endpoint tcp-dns (5c): listen udp4 0.0.0.0:53: bind: address already in use", &[Udp]),
             ("failed to bind host port for 0.0.0.0:53:172.17.0.2:53/udp: address already in use", &[Udp]),
         ] {
-            let named: Vec<Protocol> = HostPort::named_in(message).iter().map(|it| it.protocol).collect();
+            let named: Vec<Protocol> = HostPort::named_in(message, &[]).iter().map(|it| it.protocol).collect();
             assert_eq!(named, protocols, "{message}");
         }
     }

@@ -166,10 +166,8 @@ pub async fn ports(host: &dyn Host, topology: &Topology, patients: &mut [Patient
             continue;
         }
         let taken = host.taken_port(&wanted, &topology.listed, &|one| one.id == container.id).await;
-        let named = || {
-            let named = HostPort::named_in(container.start_error().filter(|error| IS_IN_USE.is_match(error))?);
-            named.iter().find(|port| wanted.iter().any(|own| own.overlaps(port))).or(named.first()).copied()
-        };
+        let refusal = container.start_error().filter(|error| IS_IN_USE.is_match(error));
+        let named = || HostPort::named_in(refusal?, &wanted).first().copied();
         patient.taken_port = taken.or_else(|| Some((named()?, "something that has let go of it since".to_owned())));
     }
 }
