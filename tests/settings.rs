@@ -83,6 +83,14 @@ fn server_mcps_read_only_switch_holds() {
 }
 
 #[test]
+fn a_variable_tightens_one_hosts_mode_and_never_loosens_it() {
+    for (own, servers, mode) in [("strict", "auto", "strict"), ("off", "ask", "ask")] {
+        let user = User::new().with("QUAYMASTER_LOCAL_APPROVAL", own);
+        assert_eq!(host(&user, &["--approval", servers]), format!("local {mode}"));
+    }
+}
+
+#[test]
 fn a_slip_in_the_name_of_a_guard_is_refused() {
     for (slip, meant) in
         [("QUAYMASTER_READONLY", "QUAYMASTER_READ_ONLY"), ("quaymaster_aproval", "QUAYMASTER_APPROVAL")]

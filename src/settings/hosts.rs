@@ -84,7 +84,8 @@ fn host(name: String, entry: FileHost, shared: &Shared, is_alone: bool) -> Resul
         config: path("SSH_CONFIG").or(entry.ssh_config),
     };
     let is_read_only = for_host(&name, "READ_ONLY").map(Found::switch).transpose()?.unwrap_or_default();
-    let approval = entry.approval.map(|mode| choice("approval", &mode)).transpose()?;
+    let approval = for_host(&name, "APPROVAL").map(Found::text).or(entry.approval);
+    let approval = approval.map(|mode| choice("approval", &mode)).transpose()?;
     let local_socket = variable("DOCKER_SOCKET").filter(|_| address == Address::Local);
     let socket = text("DOCKER_SOCKET").or(local_socket).or(entry.docker_socket);
     let roots = text("FILE_ROOTS").map(|roots| list(&roots.replace(":/", ",/")).map(str::to_owned).collect());
