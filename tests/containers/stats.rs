@@ -22,7 +22,11 @@ fn the_cgroups_say_what_the_engine_says() {
             let stats = server.call("get_stats", json!({"name": own.name})).ok().has("net_in").has("net_out");
             let memory: f64 = stats.cell(&own.name, "memory").trim_end_matches("MiB").parse().unwrap();
             assert!((30.0..45.0).contains(&memory), "{}", stats.text);
-            assert_eq!(stats.cell(&own.name, "processes"), "2");
+            // Another test may have a shell open in every container of this engine.
+            eventually("the same count of processes", || {
+                let counted = (own.docker("top").lines().count() - 1).to_string();
+                server.call("get_stats", json!({"name": own.name})).cell(&own.name, "processes") == counted
+            });
             server.call("get_stats", json!({"name": shared.name})).ok().has(&shared.name).lacks("net_in");
         }
     }
