@@ -37,8 +37,11 @@ fn lay_out() {
         return;
     }
     println!("cargo::rerun-if-changed=src/layout.ld");
-    let argument = format!("-T{}/src/layout.ld", variable("CARGO_MANIFEST_DIR"));
-    if links_with(&argument) {
+    // This is how `mold -run` swaps the linker.
+    println!("cargo::rerun-if-env-changed=LD_PRELOAD");
+    // Relative, since cargo keeps this output when a checkout moves.
+    let argument = "-Tsrc/layout.ld";
+    if links_with(argument) {
         println!("cargo::rustc-link-arg-bins={argument}");
     } else {
         println!("cargo::warning=This linker does not take src/layout.ld, so Quaymaster will need more memory.");

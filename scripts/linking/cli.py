@@ -83,6 +83,7 @@ def write_script(binary: Path) -> None:
     for run in RUNS:
         run(context)
         patterns = layout.place(context.take_symbols())
-        lines += [f"/* {run.__doc__} */", "*(", *patterns, ")"]
+        # A statement each: GNU ld takes minutes over one that has hundreds of patterns.
+        lines += [f"/* {run.__doc__} */", *(f"*({pattern})" for pattern in patterns)]
         print(f"{run.__doc__} {len(patterns)} patterns, {size(layout.placed_bytes)} so far.")
     (SCRIPTS.parent / "src/layout.ld").write_text(SCRIPT % "\n".join(lines))
