@@ -13,7 +13,7 @@ Names = tuple[str, ...]
 
 # The unused code that a pattern may bring along for each used function. More makes the list
 # shorter and longer-lived, and the memory larger.
-SLACK_BYTES = 2000
+SLACK_BYTES = 1000
 # In the v0 mangling: a hash, an offset, a lifetime or a constant; a name's length; any other tag.
 PART = re.compile(r"[sBL][0-9a-zA-Z]*_|K[a-z]n?[0-9a-f]*_|([1-9]\d*)_?|.")
 

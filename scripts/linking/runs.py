@@ -66,17 +66,4 @@ def reading(context: Context) -> None:
         read_container(server, context.workbench)
 
 
-def over_ssh(context: Context) -> None:
-    """A command over SSH."""
-    with context.server(context.ssh_settings) as server:
-        server.call("list_hosts")
-        server.call("execute_command", command="uname -a")
-
-
-def diagnosing(context: Context) -> None:
-    """A diagnosis of the whole host."""
-    with context.server() as server:
-        server.call("diagnose")
-
-
-RUNS: list[Callable[[Context], None]] = [over_stdio, over_http, reading, over_ssh, diagnosing]
+RUNS: list[Callable[[Context], None]] = [over_stdio, over_http, reading]

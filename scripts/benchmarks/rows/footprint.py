@@ -49,6 +49,8 @@ def idle_memory(context: Context) -> Iterator[Row]:
         yield row("Memory, idle", settled(server))
         read_container(server, context.workbench)
         yield Row("Memory after four kinds of read", size(settled(server)), "", "none", True)
+        server.call("diagnose")
+        yield Row("Memory after a diagnosis too", size(settled(server)), "", "none", True)
 
     token = run(context.command("token", "create", "idle")).text.strip()
     with Served(context.command("serve", "--port=0"), context.scratch, token) as served:
