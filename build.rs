@@ -31,7 +31,7 @@ fn stamp() {
     }
 }
 
-/// Linux maps code in large blocks, so what every run needs is kept together. That halves the idle memory.
+/// Linux maps code in large blocks, so what every run needs is kept together, to use less memory.
 fn lay_out() {
     if variable("CARGO_CFG_TARGET_OS") != "linux" {
         return;
