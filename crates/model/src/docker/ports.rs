@@ -72,6 +72,12 @@ impl Port {
     }
 }
 
+impl Container {
+    pub fn host_ports(&self) -> Vec<HostPort> {
+        self.ports().iter().filter_map(Port::on_host).collect()
+    }
+}
+
 impl Listed {
     pub fn holds(&self, wanted: &HostPort) -> bool {
         let mut held = self.ports.iter().filter_map(Port::on_host);
@@ -135,7 +141,7 @@ impl dyn Host + '_ {
     pub async fn name_port_holder(&self, error: Error) -> Error {
         let name = error.message.split_once("on endpoint ").and_then(|(_, rest)| rest.split(' ').next());
         let refused = self.find_container(name.unwrap_or_default()).await.unwrap_or_default();
-        let wanted: Vec<HostPort> = refused.iter().flat_map(Container::ports).filter_map(|it| it.on_host()).collect();
+        let wanted = refused.as_ref().map(Container::host_ports).unwrap_or_default();
         let named = HostPort::named_in(&error.message, &wanted);
         let (Some(first), Ok(all)) = (named.first(), self.containers().await) else { return error };
         let mut said = Vec::new();

@@ -319,5 +319,5 @@ fn bindings(entry: &str) -> Option<Vec<(String, Value)>> {
 
 pub fn host_ports(blueprint: &Blueprint) -> Vec<HostPort> {
     let asked = quaymaster_model::docker::Container { id: blueprint.id.clone(), raw: blueprint.settings.clone() };
-    asked.ports().iter().filter_map(|port| port.on_host()).collect()
+    asked.host_ports()
 }

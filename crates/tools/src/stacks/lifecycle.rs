@@ -89,7 +89,7 @@ impl<'a> Selection<'a> {
         }
         let mut plan = self.switching(switch, &concerned);
         let stopped: Vec<&Container> = concerned.iter().filter(|one| !is_running(one)).collect();
-        let wanted = stopped.iter().flat_map(|one| one.ports()).filter_map(|port| port.on_host());
+        let wanted = stopped.iter().flat_map(|one| one.host_ports());
         if let Some((port, holder)) =
             self.host.taken_port(&wanted.collect::<Vec<_>>(), &self.stack.scene.containers, &|_| false).await
         {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use futures_util::future::join_all;
 use jiff::Timestamp;
-use quaymaster_model::docker::{Container, HostPort, Port};
+use quaymaster_model::docker::{Container, HostPort};
 use quaymaster_model::system::Protocol;
 use regex::Regex;
 
@@ -140,7 +140,7 @@ pub async fn ports(host: &dyn Host, topology: &Topology, patients: &mut [Patient
         patients.iter_mut().filter(|it| it.is_dying() || (it.is_named && it.symptom == Some(Symptom::Stopped)))
     {
         let container = &patient.container;
-        let mut wanted: Vec<HostPort> = container.ports().iter().filter_map(Port::on_host).collect();
+        let mut wanted = container.host_ports();
         let complaint = patient.failure_with(|line| IS_IN_USE.is_match(line));
         if container.has_host_network() {
             let exposed = container
