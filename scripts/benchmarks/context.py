@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmarks.engine import Engine
 from benchmarks.fleet import Container, start_fleet
+from benchmarks.process import run
 from benchmarks.server import Server
 
 
@@ -51,12 +52,12 @@ class Context:
         )
         return f"--config={path}"
 
-    @property
-    def state(self) -> list[str]:
-        return ["--state-dir", str(self.scratch / "state")]
-
     def command(self, *arguments: str) -> list[str]:
-        return [str(self.binary), *self.state, *arguments]
+        return [str(self.binary), "--state-dir", str(self.scratch / "state"), *arguments]
+
+    def token(self, name: str) -> str:
+        # Not a subclass's command: making a token is never what is measured or traced.
+        return run(Context.command(self, "token", "create", name)).text.strip()
 
     @contextmanager
     def server(self, *arguments: str) -> Iterator[Server]:

@@ -5,7 +5,6 @@ import urllib.request
 from collections.abc import Callable
 
 from benchmarks.context import Context
-from benchmarks.process import run
 from benchmarks.rows.footprint import read_container
 from benchmarks.server import INITIALIZE, Server, encode
 from benchmarks.web import Served
@@ -33,7 +32,7 @@ def over_stdio(context: Context) -> None:
 
 def over_http(context: Context) -> None:
     """The same through `serve`."""
-    token = run([str(context.binary), *context.state, "token", "create", "layout"]).text.strip()
+    token = context.token("layout")
     with Served(context.command("serve", "--port=0"), context.scratch, token) as served:
         urllib.request.urlopen(f"{served.url}/health").close()
         served.call("list_containers")

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from benchmarks.context import Context
 from benchmarks.errors import BenchError, check_reply
-from benchmarks.process import run
 from benchmarks.report import Row, size
 from benchmarks.server import Server
 from benchmarks.web import Served
@@ -52,7 +51,7 @@ def idle_memory(context: Context) -> Iterator[Row]:
         server.call("diagnose")
         yield Row("Memory after a diagnosis too", size(settled(server)), "", "none", True)
 
-    token = run(context.command("token", "create", "idle")).text.strip()
+    token = context.token("idle")
     with Served(context.command("serve", "--port=0"), context.scratch, token) as served:
         check_reply(served.call("list_containers").text, has=names)
         yield row("Memory, idle, of serve", settled(served))

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from benchmarks.context import Context
 from benchmarks.errors import BenchError
-from benchmarks.process import run
 from benchmarks.report import Row, size
 from benchmarks.web import Served
 
@@ -39,7 +38,7 @@ def many_clients(context: Context) -> Iterator[Row]:
     with context.server("--approval=off") as server:
         for number in range(20):
             server.call("file_write", file_path=str(context.scratch / f"op{number}"), content="x")
-    token = run(context.command("token", "create", "load")).text.strip()
+    token = context.token("load")
     script = context.scratch / "load.lua"
     with Served(context.command("serve", "--port=0"), context.scratch, token) as served:
         script.write_text(SCRIPT % ("{}", token))

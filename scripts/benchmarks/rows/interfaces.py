@@ -44,7 +44,7 @@ def every_tool(context: Context) -> Iterator[Row]:
             owner = servers.enter_context(Server(place.command(settings, "--approval=off")))
             examples.append(world.examples(owner))
         server = servers.enter_context(stdio.server(settings))
-        token = process.run(web.command("token", "create", "bench")).text.strip()
+        token = web.token("bench")
         serve = web.command(settings, "serve", "--port=0")
         served = servers.enter_context(Served(serve, web.scratch, token))
         calls = (server.call, served.call, partial(from_shell, shell.command(settings)))
